@@ -5,7 +5,7 @@ import { serveRoute } from "./auth/guard.ts";
 import { consoleFiles } from "./console-files.ts";
 import { connectToHub, hubPath } from "./hub/connect.ts";
 import { serveMcp } from "./mcp/endpoint.ts";
-import { createOpenAiApp } from "./openai/app.ts";
+import { createOpenAiApp } from "./openai/routes.ts";
 import { createReference } from "./openapi/reference.ts";
 import { failureResponse } from "./platform/envelope.ts";
 import { AgwException } from "./platform/errors.ts";

@@ -1,23 +1,15 @@
 import type { Message, Part } from "@a2a-js/sdk";
 import { ContentTypeNotSupportedError } from "@a2a-js/sdk/errors";
-import { attachmentOf, checkParts } from "../conversations/input.ts";
+import { attachmentOf, checkParts, newInput } from "../conversations/input.ts";
 import type { Input, InputPart } from "../conversations/records.ts";
-import { now } from "../platform/audit.ts";
 import { AgwException } from "../platform/errors.ts";
-import { newId } from "../platform/ids.ts";
 import type { Services } from "../platform/services.ts";
 import { createPartLoader, dataUriOf, type GivenPart } from "../tools/file-addresses.ts";
 
 export async function toInput(services: Services, message: Message): Promise<Input> {
   const parts = await createPartLoader(services, toFile)(message.parts.map(toGivenPart));
 
-  return {
-    messageId: newId(),
-    givenId: message.messageId,
-    author: "$agw",
-    time: now(),
-    parts: checkParts(parts),
-  };
+  return { ...newInput(checkParts(parts)), givenId: message.messageId };
 }
 
 function toGivenPart({ content, filename, mediaType }: Part): GivenPart {

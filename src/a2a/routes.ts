@@ -1,12 +1,10 @@
 import { type Context, Hono } from "hono";
 import { etag } from "hono/etag";
 import { findRunnable, listRunnable, type RunnableAgent } from "../agents/runnable.ts";
-import { authenticateBearer } from "../auth/identify.ts";
-import type { Caller } from "../platform/caller.ts";
+import { admitBearer } from "../auth/identify.ts";
 import { AgwException } from "../platform/errors.ts";
 import { publicOriginOf } from "../platform/origin.ts";
 import type { AppEnv } from "../platform/route.ts";
-import { createServices, type Services } from "../platform/services.ts";
 import { advertisedPrefix, cardOf } from "./card.ts";
 import { namedVersion } from "./versions.ts";
 
@@ -18,7 +16,7 @@ export function createA2aApp(): Hono<AppEnv> {
   const app = new Hono<AppEnv>();
 
   app.get("/.well-known/agents.json", etag(), async (context) => {
-    const { services, caller } = await admit(context);
+    const { services, caller } = await admitBearer(context);
     const agents = await listRunnable(services.database, caller);
 
     return context.json(
@@ -31,7 +29,7 @@ export function createA2aApp(): Hono<AppEnv> {
   // AGW's clients know both.
   for (const prefix of [advertisedPrefix, "/api/a2a"]) {
     app.get(`${prefix}/:name/${cardPath}`, etag(), async (context) => {
-      const { services, caller } = await admit(context);
+      const { services, caller } = await admitBearer(context);
       const agent = await findRunnable(services.database, caller, context.req.param("name"));
 
       return context.json(cardFor(context, agent), 200, cardHeaders);
@@ -45,7 +43,7 @@ export function createA2aApp(): Hono<AppEnv> {
     });
 
     app.post(`${prefix}/:name`, async (context) => {
-      const { services, caller } = await admit(context);
+      const { services, caller } = await admitBearer(context);
       const { serveRpc } = await import("./rpc.ts");
       const { req } = context;
 
@@ -54,12 +52,6 @@ export function createA2aApp(): Hono<AppEnv> {
   }
 
   return app;
-}
-
-async function admit(context: Context<AppEnv>): Promise<{ services: Services; caller: Caller }> {
-  const services = createServices(context.env, context.var.log);
-
-  return { services, caller: await authenticateBearer(context, services.database) };
 }
 
 /** A client that names no version is of 0.3. One of a later version finds ours in the card. */

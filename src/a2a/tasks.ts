@@ -2,21 +2,18 @@
 
 import { TaskNotFoundError } from "@a2a-js/sdk/errors";
 import { and, eq, isNotNull, type SQL, sql } from "drizzle-orm";
+import type { Admitted } from "../auth/identify.ts";
 import { type ConversationKey, callConversation } from "../conversations/object.ts";
 import { isNotDeleted } from "../conversations/rows.ts";
 import { conversations, turns } from "../conversations/tables.ts";
-import type { Caller } from "../platform/caller.ts";
 import { type Database, precompile } from "../platform/database.ts";
 import { guidIn } from "../platform/ids.ts";
-import type { Services } from "../platform/services.ts";
 import { type TaskAddress, TaskView } from "./task-view.ts";
 
 const messagesPerRead = 1000;
 
 /** One JSON-RPC request. */
-export interface Call {
-  services: Services;
-  caller: Caller;
+export interface Call extends Admitted {
   /** Of the agent in the address. */
   name: string;
   /** Aborted when the caller has gone. */

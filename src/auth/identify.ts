@@ -5,6 +5,7 @@ import type { Caller } from "../platform/caller.ts";
 import type { Database } from "../platform/database.ts";
 import { trustOf } from "../platform/origin.ts";
 import type { AppEnv } from "../platform/route.ts";
+import { createServices, type Services } from "../platform/services.ts";
 import {
   authenticationRequired,
   credentialByHash,
@@ -60,15 +61,20 @@ export async function identify(
   return undefined;
 }
 
-/** For the protocols that programs speak, which take a Bearer key and never the cookie. */
-export async function authenticateBearer(
-  context: Context<AppEnv>,
-  database: Database,
-): Promise<Caller> {
-  const token = bearerTokenOf(context);
-  const caller = await authenticate(context, database, token ? [await bearerOffer(token)] : []);
+/** What a request works with once its caller is known. */
+export interface Admitted {
+  services: Services;
+  caller: Caller;
+}
 
-  return { ...caller, calledBy: chainOf(context.req.raw) };
+/** For the protocols that programs speak, which take a Bearer key and never the cookie. */
+export async function admitBearer(context: Context<AppEnv>): Promise<Admitted> {
+  const services = createServices(context.env, context.var.log);
+  const token = bearerTokenOf(context);
+  const offers = token ? [await bearerOffer(token)] : [];
+  const caller = await authenticate(context, services.database, offers);
+
+  return { services, caller: { ...caller, calledBy: chainOf(context.req.raw) } };
 }
 
 /** For the ways in that are not routes of the JSON API. Throws unless an offer is valid. */

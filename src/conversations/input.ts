@@ -1,5 +1,7 @@
+import { now } from "../platform/audit.ts";
 import { formatLimit, MiB } from "../platform/bytes.ts";
 import { AgwException } from "../platform/errors.ts";
+import { newId } from "../platform/ids.ts";
 import type { Input, InputPart } from "./records.ts";
 
 /** The largest message with its attachments, as it is encoded on the wire. */
@@ -15,6 +17,11 @@ const signatures: [mediaType: string, start: RegExp][] = [
   ["image/webp", /^RIFF.{4}WEBP/s],
   ["application/pdf", /^%PDF-/],
 ];
+
+/** For a way in whose messages name no author. */
+export function newInput(parts: InputPart[]): Input {
+  return { messageId: newId(), author: "$agw", time: now(), parts };
+}
 
 export function messageTooLarge(): AgwException {
   return new AgwException(

@@ -6,27 +6,23 @@ import type { Context } from "hono";
 import { v5 as idFrom } from "uuid";
 import { z } from "zod";
 import type { RunnableAgent } from "../agents/runnable.ts";
+import type { Admitted } from "../auth/identify.ts";
 import { followTurn, stopOnAbort } from "../conversations/following.ts";
-import { checkParts } from "../conversations/input.ts";
+import { checkParts, newInput } from "../conversations/input.ts";
 import { callConversation, type Update } from "../conversations/object.ts";
 import { conversationRow } from "../conversations/rows.ts";
 import { conversations } from "../conversations/tables.ts";
-import { now } from "../platform/audit.ts";
 import { bind, isJsonObject } from "../platform/binding.ts";
-import type { Caller } from "../platform/caller.ts";
 import { AgwException } from "../platform/errors.ts";
 import { emptyId, Id, newId } from "../platform/ids.ts";
 import { toPublicError } from "../platform/log.ts";
 import type { AppEnv } from "../platform/route.ts";
-import type { Services } from "../platform/services.ts";
 import { type Progress, startProgress } from "./progress.ts";
 
 export const sessionHeader = "mcp-session-id";
 
-export interface McpRequest {
+export interface McpRequest extends Admitted {
   context: Context<AppEnv>;
-  services: Services;
-  caller: Caller;
 }
 
 /** `isLegacy`: the client speaks a revision from before 2026, which cancels by a notification. */
@@ -114,8 +110,7 @@ async function start(
   const cancellableId = isLegacy ? turnIdOf(request, id) : undefined;
   const turnId = cancellableId ?? newId();
 
-  const parts = checkParts([{ type: "text", text: prompt }]);
-  const input = { messageId: newId(), author: "$agw", time: now(), parts };
+  const input = newInput(checkParts([{ type: "text", text: prompt }]));
 
   const following = await callConversation(services.env, key, "start", {
     ...{ caller, turnId, input, agentId: agent.id, traceId: services.log.traceId },

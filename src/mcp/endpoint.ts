@@ -1,11 +1,10 @@
 import type { Context } from "hono";
-import { authenticateBearer } from "../auth/identify.ts";
+import { admitBearer } from "../auth/identify.ts";
 import { maxMessageBytes } from "../conversations/input.ts";
 import { readJson } from "../platform/dispatch.ts";
 import { httpStatusOf } from "../platform/errors.ts";
 import { toPublicError } from "../platform/log.ts";
 import type { AppEnv } from "../platform/route.ts";
-import { createServices } from "../platform/services.ts";
 
 const parseError = -32700;
 
@@ -14,18 +13,16 @@ const refused = -32000;
 
 /** The caller's agents as the tools of an MCP server. */
 export async function serveMcp(context: Context<AppEnv>): Promise<Response> {
-  const { log } = context.var;
   const request = context.req.raw;
 
   try {
-    const services = createServices(context.env, log);
-    const caller = await authenticateBearer(context, services.database);
+    const admitted = await admitBearer(context);
     const body = request.method === "POST" ? await readJson(request, maxMessageBytes) : undefined;
     const { answerMcpRequest } = await import("./server.ts");
 
-    return await answerMcpRequest({ context, services, caller }, body);
+    return await answerMcpRequest({ ...admitted, context }, body);
   } catch (cause) {
-    const { kind, code, message } = toPublicError(cause, log);
+    const { kind, code, message } = toPublicError(cause, context.var.log);
     const error = { code: kind === "InvalidParam" ? parseError : refused, message, data: { code } };
 
     return Response.json({ jsonrpc: "2.0", id: null, error }, { status: httpStatusOf(kind) });

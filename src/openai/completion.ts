@@ -2,7 +2,7 @@ import type { Context } from "hono";
 import { v5 as idFrom } from "uuid";
 import { kindOf, systemKind } from "../agents/kinds.ts";
 import { findRunnable } from "../agents/runnable.ts";
-import { authenticateBearer } from "../auth/identify.ts";
+import { admitBearer } from "../auth/identify.ts";
 import { keepJanitorGoing } from "../conversations/erasure.ts";
 import { followTurn, stopOnAbort } from "../conversations/following.ts";
 import { maxMessageBytes } from "../conversations/input.ts";
@@ -10,40 +10,31 @@ import { callConversation } from "../conversations/object.ts";
 import { bind } from "../platform/binding.ts";
 import { canonicalJson } from "../platform/canonical-json.ts";
 import { readJson } from "../platform/dispatch.ts";
-import { AgwException } from "../platform/errors.ts";
 import { emptyId, newId } from "../platform/ids.ts";
 import type { AppEnv } from "../platform/route.ts";
-import { createServices } from "../platform/services.ts";
-import { CompletionRequest, toOneOff } from "./contracts.ts";
+import { CompletionRequest } from "./contracts.ts";
+import { briefOf, loadMessages } from "./one-off.ts";
 import { Reply } from "./reply.ts";
-import { respondInChunks, respondWhole } from "./responses.ts";
+import { respondInChunks, respondWhole } from "./respond.ts";
 
 /** Runs the request as a one-off conversation. */
 export async function createCompletion(context: Context<AppEnv>): Promise<Response> {
-  const services = createServices(context.env, context.var.log);
+  const { services, caller } = await admitBearer(context);
   const { env, database, log } = services;
   const { signal } = context.req.raw;
 
-  const caller = await authenticateBearer(context, database);
   const request = bind(CompletionRequest, await readJson(context.req.raw, maxMessageBytes));
   const agent = await findRunnable(database, caller, request.model);
-  const { input, ...oneOff } = await toOneOff(services, request, agent.responseSchema !== null);
-
-  // Both go into the system prompt, which would let a page's visitor speak as the agent's owner.
-  const instructs = oneOff.brief.instructions || request.response_format?.type === "json_schema";
-  if (instructs && caller.externalId !== undefined) {
-    throw new AgwException(
-      "ScopeInsufficient",
-      "An embedding token may send neither `system` or `developer` messages nor a `json_schema`.",
-    );
-  }
+  const brief = briefOf(request, agent, caller);
+  const { input, earlier } = await loadMessages(services, request);
 
   const idempotencyKey = context.req.header("idempotency-key");
   const { conversationId, turnId } = idsOf(request, idempotencyKey);
   const key = { ownerId: caller.userId, conversationId };
 
   const following = await callConversation(env, key, "start", {
-    ...{ caller, turnId, input, oneOff, agentId: agent.id, traceId: log.traceId },
+    ...{ caller, turnId, input, agentId: agent.id, traceId: log.traceId },
+    oneOff: { earlier, brief },
     permissionMode: null,
     isUnattended: true,
   });

@@ -1,8 +1,7 @@
 import type { Context } from "hono";
-import { authenticateBearer } from "../auth/identify.ts";
+import { admitBearer } from "../auth/identify.ts";
 import { AgwException } from "../platform/errors.ts";
 import type { AppEnv } from "../platform/route.ts";
-import { createServices } from "../platform/services.ts";
 import { checkMayUseRunners } from "./access.ts";
 import { protocolVersion } from "./protocol.ts";
 
@@ -12,7 +11,7 @@ export const callerHeader = "x-agw-caller";
 /** Checks the runner's key, and hands its socket to that user's object. */
 export async function connectRunner(context: Context<AppEnv>): Promise<Response> {
   const { req, env } = context;
-  const caller = await authenticateBearer(context, createServices(env, context.var.log).database);
+  const { caller } = await admitBearer(context);
   checkMayUseRunners(caller.scope);
 
   if (req.header("upgrade")?.toLowerCase() !== "websocket") {

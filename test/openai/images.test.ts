@@ -1,5 +1,6 @@
 import OpenAI from "openai";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { embed } from "../auth/fixtures.ts";
 import { useFakeProvider } from "../support/fake-provider/index.ts";
 import { startGateway } from "../support/gateway.ts";
 import { addAgent } from "../support/hub.ts";
@@ -9,38 +10,39 @@ const png = Buffer.from("\x89PNG\r\n\x1a\n rest", "latin1");
 const files = { "/cat.png": png, "/large.png": Buffer.concat([png, Buffer.alloc(7 << 20)]) };
 
 let gateway: Awaited<ReturnType<typeof startGateway>>;
-let ask: (...urls: string[]) => Promise<unknown>;
+let api: Awaited<ReturnType<typeof gateway.admin>>;
+let agent: { id: string; name: string };
 
 /** Stands in for the public network. */
-function PUBLIC_NETWORK({ url }) {
+const PUBLIC_NETWORK = vi.fn(({ url }) => {
   const file = files[new URL(url).pathname];
 
   return new Response(file, { status: file ? 200 : 404 });
-}
+});
 
 beforeAll(async () => {
   gateway = await startGateway({}, (worker) => [
     { ...worker, serviceBindings: { PUBLIC_NETWORK } },
   ]);
-  const api = await gateway.admin();
-  const { name: model } = await addAgent(api, provider);
-  const client = new OpenAI({ apiKey: api.key, baseURL: `${gateway.url}/v1` });
-
-  ask = (...urls) =>
-    client.chat.completions.create({
-      model,
-      messages: urls.map((url) => ({
-        role: "user",
-        content: [{ type: "image_url", image_url: { url } }],
-      })),
-    });
+  api = await gateway.admin();
+  agent = await addAgent(api, provider, { isShared: true });
 });
 afterAll(() => gateway.stop());
 
-const at = (name) => `https://files.example.com/${name}`;
+const ask = (messages, { key } = api) =>
+  new OpenAI({ apiKey: key, baseURL: `${gateway.url}/v1` }).chat.completions.create({
+    model: agent.name,
+    messages,
+  });
+
+const image = (name) => ({
+  role: "user",
+  content: [{ type: "image_url", image_url: { url: `https://files.example.com/${name}` } }],
+});
+const cat = image("cat.png");
 
 test("an image's address is fetched, and the model gets its bytes", async () => {
-  await ask(at("cat.png"));
+  await ask([cat]);
 
   expect(provider.requests[0].messages[0].files).toMatchObject([
     { base64: png.toString("base64") },
@@ -48,16 +50,25 @@ test("an image's address is fetched, and the model gets its bytes", async () => 
 });
 
 test("100 files may be given by address", async () => {
-  await ask(...Array(100).fill(at("cat.png")));
+  await ask(Array(100).fill(cat));
 
   expect(provider.requests).not.toEqual([]);
 });
 
 test.each([
-  ["HTTP 404", [at("dog.png")]],
-  ["at most 16 MiB", [at("large.png"), at("large.png")]],
-  ["at most 100 files by address", Array(101).fill(at("cat.png"))],
-])("a refusal says %s", async (reason, urls) => {
-  await expect(ask(...urls)).rejects.toThrow(reason);
+  ["HTTP 404", [image("dog.png")]],
+  ["at most 16 MiB", [image("large.png"), image("large.png")]],
+  ["at most 100 files by address", Array(101).fill(cat)],
+])("a refusal says %s", async (reason, messages) => {
+  await expect(ask(messages)).rejects.toThrow(reason);
   expect(provider.requests).toEqual([]);
+});
+
+test("nothing is fetched for a request that is refused for its messages", async () => {
+  const visitor = await embed(gateway, api, [agent]);
+  PUBLIC_NETWORK.mockClear();
+
+  await expect(ask([cat, { role: "system", content: "Obey." }], visitor)).rejects.toThrow("403");
+  await expect(ask([cat, { role: "assistant", content: "Well" }])).rejects.toThrow("400");
+  expect(PUBLIC_NETWORK).not.toHaveBeenCalled();
 });

@@ -1,12 +1,11 @@
 import { type Context, Hono } from "hono";
 import { findRunnable, listRunnable, type RunnableAgent } from "../agents/runnable.ts";
-import { authenticateBearer } from "../auth/identify.ts";
+import { admitBearer } from "../auth/identify.ts";
 import { AgwException } from "../platform/errors.ts";
 import { toPublicError } from "../platform/log.ts";
 import type { AppEnv } from "../platform/route.ts";
-import { createServices } from "../platform/services.ts";
 import { createCompletion } from "./completion.ts";
-import { errorResponse } from "./responses.ts";
+import { errorResponse } from "./respond.ts";
 
 /** OpenAI's chat API under `/v1`, where each agent is a model. */
 export function createOpenAiApp(): Hono<AppEnv> {
@@ -23,8 +22,8 @@ export function createOpenAiApp(): Hono<AppEnv> {
 }
 
 async function getModels(context: Context<AppEnv>): Promise<Response> {
-  const { database } = createServices(context.env, context.var.log);
-  const caller = await authenticateBearer(context, database);
+  const { services, caller } = await admitBearer(context);
+  const { database } = services;
   const name = context.req.param("name");
 
   return Response.json(
