@@ -5,6 +5,7 @@ import { precompile } from "../platform/database.ts";
 import { Id } from "../platform/ids.ts";
 import { found, IdParams, owned } from "../platform/ownership.ts";
 import { PageQuery, pageOf } from "../platform/paging.ts";
+import { IfUnchanged } from "../platform/preconditions.ts";
 import { route } from "../platform/route.ts";
 import { Agent, AgentListItem, AgentUpdate, NewAgent } from "./contracts.ts";
 import { readAgentPage } from "./paging.ts";
@@ -110,10 +111,12 @@ const putAgent = route(
       "`toolPolicies` and `isShared` when they are left out.",
     access: "manage",
     params: IdParams,
+    query: IfUnchanged,
     body: AgentUpdate,
     data: Agent,
     errors: [
       "ResourceNotFound",
+      "RecordChanged",
       "AdministratorRequired",
       "SystemAgentRequiresModelProvider",
       "InvalidAgentExtraSettings",
@@ -122,7 +125,7 @@ const putAgent = route(
       "AgentCardUnreadable",
     ],
   },
-  (input) => updateAgent(input, input.caller, input.params.id, input.body),
+  (input) => updateAgent(input, input.caller, { ...input.params, ...input.query }, input.body),
 );
 
 const enableAgent = route(

@@ -7,6 +7,7 @@ import { AgwException, type ErrorName } from "../platform/errors.ts";
 import { invalidField } from "../platform/fields.ts";
 import { newId } from "../platform/ids.ts";
 import { found, owned } from "../platform/ownership.ts";
+import { type Edited, failIfChanged, recordChanged } from "../platform/preconditions.ts";
 import { sealMap } from "../platform/secret-maps.ts";
 import type { Services } from "../platform/services.ts";
 import { explain, writeThenRead } from "../platform/writes.ts";
@@ -21,8 +22,6 @@ import { toStoredEndpoint } from "./remote/endpoint.ts";
 import { changesOf, kindOfNew, settingsOfNew } from "./rules.ts";
 import { checkMayShare, releaseSharedName } from "./sharing.ts";
 import { agents } from "./tables.ts";
-
-type Writes = Parameters<typeof writeThenRead>[1];
 
 const linkFields = ["modelProviderId", "summaryModelProviderId"] as const;
 
@@ -65,15 +64,16 @@ export async function createAgent(
     a2aEndpoint: input.a2aEndpoint && (await toStoredEndpoint(services, input.a2aEndpoint)),
   });
 
-  return save(database, { id, name }, insert, settings, "InvalidParam");
+  return save(database, { id, name }, [insert], settings, "InvalidParam");
 }
 
 export async function updateAgent(
   services: Services,
   caller: Caller,
-  id: string,
+  edited: Edited,
   input: AgentUpdate,
 ): Promise<Agent> {
+  const { id } = edited;
   const { database, vault } = services;
   const ownerId = caller.userId;
   const [rows, ownLinks, bindable] = await database.batch([
@@ -113,7 +113,9 @@ export async function updateAgent(
     })
     .where(eq(agents.id, id));
 
-  return save(database, { id, name: stored.name }, update, changes, "ResourceNotFound");
+  const writes = [...failIfChanged(database, agents, edited), update];
+
+  return save(database, { id, name: stored.name }, writes, changes, "ResourceNotFound");
 }
 
 function requireNoRunner(bindable: { needsRunner: boolean }[]): void {
@@ -190,11 +192,11 @@ function requireLinks(
 async function save(
   database: Database,
   { id, name }: { id: string; name: string },
-  write: BatchItem<"sqlite">,
+  rowWrites: BatchItem<"sqlite">[],
   settings: AgentUpdate,
   unknownLink: ErrorName,
 ): Promise<Agent> {
-  const writes: Writes = [write, ...replaceBindings(database, agentHolder, id, settings)];
+  const writes = [...rowWrites, ...replaceBindings(database, agentHolder, id, settings)];
   if (settings.isShared) writes.unshift(releaseSharedName(database, name));
 
   const clash = settings.isShared
@@ -206,6 +208,7 @@ async function save(
   ]).catch(
     explain({
       UNIQUE: () => invalidField("name", clash),
+      "NOT NULL": () => recordChanged("agent"),
       "FOREIGN KEY": () =>
         new AgwException(unknownLink, "The model link has been deleted or changed meanwhile."),
     }),

@@ -13,7 +13,7 @@ export { eventsOf, type TurnEvent } from "./events.ts";
 export type { ConnectionState } from "./following.ts";
 export { encodeInput, type Input } from "./input.ts";
 export * from "./messages.ts";
-export type { Schemas } from "./operations.ts";
+export { ifUnchanged, type Schemas } from "./operations.ts";
 export type { TurnResult } from "./result.ts";
 export type { Resumed, ResumeOptions } from "./resume.ts";
 export { withMessage } from "./transcript.ts";

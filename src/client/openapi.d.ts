@@ -4053,7 +4053,10 @@ export interface operations {
     };
     updateProvider: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description The record's `updateTime` as you read it, or its `createTime` if that was null. The update is refused if the record has been changed since. */
+                lastChangeTime?: string;
+            };
             header?: never;
             path: {
                 id: string;
@@ -4116,7 +4119,7 @@ export interface operations {
                     "application/json": components["schemas"]["ApiError"];
                 };
             };
-            /** @description `4090011` ModelProviderInUse */
+            /** @description `4090011` ModelProviderInUse, `4090101` RecordChanged */
             409: {
                 headers: {
                     [name: string]: unknown;
@@ -5190,7 +5193,10 @@ export interface operations {
     };
     updateAgent: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description The record's `updateTime` as you read it, or its `createTime` if that was null. The update is refused if the record has been changed since. */
+                lastChangeTime?: string;
+            };
             header?: never;
             path: {
                 id: string;
@@ -5246,6 +5252,15 @@ export interface operations {
             };
             /** @description `4040007` ResourceNotFound */
             404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+            /** @description `4090101` RecordChanged */
+            409: {
                 headers: {
                     [name: string]: unknown;
                 };
@@ -6001,7 +6016,10 @@ export interface operations {
     };
     updateProject: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description The record's `updateTime` as you read it, or its `createTime` if that was null. The update is refused if the record has been changed since. */
+                lastChangeTime?: string;
+            };
             header?: never;
             path: {
                 id: string;
@@ -6057,6 +6075,15 @@ export interface operations {
             };
             /** @description `4040007` ResourceNotFound */
             404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+            /** @description `4090101` RecordChanged */
+            409: {
                 headers: {
                     [name: string]: unknown;
                 };
@@ -8362,7 +8389,10 @@ export interface operations {
     };
     updateMcpServer: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description The record's `updateTime` as you read it, or its `createTime` if that was null. The update is refused if the record has been changed since. */
+                lastChangeTime?: string;
+            };
             header?: never;
             path: {
                 id: string;
@@ -8418,6 +8448,15 @@ export interface operations {
             };
             /** @description `4040007` ResourceNotFound */
             404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+            /** @description `4090101` RecordChanged */
+            409: {
                 headers: {
                     [name: string]: unknown;
                 };

@@ -47,3 +47,18 @@ type Unwrapped<Body> = Body extends { code: 0; title: string }
     ? Body["data"]
     : undefined
   : Body;
+
+/** The options of an update that is refused if the record has been changed since it was read. */
+export function ifUnchanged(record: {
+  id: string;
+  createTime: string;
+  updateTime: string | null;
+}): {
+  path: { id: string };
+  query: { lastChangeTime: string };
+} {
+  return {
+    path: { id: record.id },
+    query: { lastChangeTime: record.updateTime ?? record.createTime },
+  };
+}

@@ -55,6 +55,7 @@ export const errorCodes = {
   ExecutionBusy: 4090021,
   SteerNoActiveTurn: 4090036,
   SteerLimitExceeded: 4090037,
+  RecordChanged: 4090101,
   CallChainRefused: 4090161,
   FileTooLarge: 4130001,
   RequestTooLarge: 4130101,

@@ -2,6 +2,7 @@ import { desc, eq, sql } from "drizzle-orm";
 import { z } from "zod";
 import { precompile } from "../platform/database.ts";
 import { found, IdParams, owned } from "../platform/ownership.ts";
+import { IfUnchanged } from "../platform/preconditions.ts";
 import { type Route, route } from "../platform/route.ts";
 import { Project, ProjectInput } from "./contracts.ts";
 import { selectProjects, toProject } from "./records.ts";
@@ -75,11 +76,13 @@ const putProject = route(
       "and `retentionDays`. A built-in project cannot be renamed.",
     access: "manage",
     params: IdParams,
+    query: IfUnchanged,
     body: ProjectInput,
     data: Project,
-    errors: ["ResourceNotFound", "InvalidProjectEnvironmentVariableName"],
+    errors: ["ResourceNotFound", "RecordChanged", "InvalidProjectEnvironmentVariableName"],
   },
-  (input) => updateProject(input, input.caller.userId, input.params.id, input.body),
+  (input) =>
+    updateProject(input, input.caller.userId, { ...input.params, ...input.query }, input.body),
 );
 
 const removeProject = route(

@@ -7,6 +7,7 @@ import { AgwException } from "../platform/errors.ts";
 import { invalidField } from "../platform/fields.ts";
 import { newId } from "../platform/ids.ts";
 import { found, owned } from "../platform/ownership.ts";
+import { type Edited, failIfChanged, recordChanged } from "../platform/preconditions.ts";
 import { sealMap } from "../platform/secret-maps.ts";
 import type { Services } from "../platform/services.ts";
 import { explain, writeThenRead } from "../platform/writes.ts";
@@ -36,15 +37,16 @@ export async function createProject(
     environmentVariables: await sealMap(vault, input.environmentVariables ?? {}),
   });
 
-  return save(services, id, insert, input);
+  return save(services, id, [insert], input);
 }
 
 export async function updateProject(
   services: Services,
   ownerId: string,
-  id: string,
+  edited: Edited,
   input: ProjectInput,
 ): Promise<Project> {
+  const { id } = edited;
   const { database, vault } = services;
 
   const [rows, bindable] = await database.batch([
@@ -71,7 +73,7 @@ export async function updateProject(
     })
     .where(eq(projects.id, id));
 
-  return save(services, id, update, input);
+  return save(services, id, [...failIfChanged(database, projects, edited), update], input);
 }
 
 export async function deleteProject(
@@ -115,15 +117,18 @@ function columnsOf(input: ProjectInput): Partial<typeof projects.$inferInsert> {
 async function save(
   { database, env }: Services,
   id: string,
-  write: BatchItem<"sqlite">,
+  writes: BatchItem<"sqlite">[],
   input: ProjectInput,
 ): Promise<Project> {
   const [rows] = await writeThenRead(
     database,
-    [write, ...replaceBindings(database, projectHolder, id, input)],
+    [...writes, ...replaceBindings(database, projectHolder, id, input)],
     [selectProjects(database, eq(projects.id, id))],
   ).catch(
-    explain({ UNIQUE: () => invalidField("name", "you already have a project of that name") }),
+    explain({
+      "NOT NULL": () => recordChanged("project"),
+      UNIQUE: () => invalidField("name", "you already have a project of that name"),
+    }),
   );
 
   const project = toProject(found(rows, "project"));

@@ -1,6 +1,7 @@
 import { desc, eq } from "drizzle-orm";
 import { z } from "zod";
 import { found, IdParams, owned } from "../platform/ownership.ts";
+import { IfUnchanged } from "../platform/preconditions.ts";
 import { route } from "../platform/route.ts";
 import { explain } from "../platform/writes.ts";
 import { Provider, ProviderInput } from "./contracts.ts";
@@ -74,11 +75,13 @@ const putProvider = route(
       "`headers`. With a new endpoint, every secret must be entered again.",
     access: "manage",
     params: IdParams,
+    query: IfUnchanged,
     body: ProviderInput,
     data: Provider,
-    errors: ["ResourceNotFound", "InvalidUrl", "ModelProviderInUse"],
+    errors: ["ResourceNotFound", "RecordChanged", "InvalidUrl", "ModelProviderInUse"],
   },
-  (input) => updateProvider(input, input.caller.userId, input.params.id, input.body),
+  (input) =>
+    updateProvider(input, input.caller.userId, { ...input.params, ...input.query }, input.body),
 );
 
 const deleteProvider = route(

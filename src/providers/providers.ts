@@ -1,13 +1,13 @@
-import { and, eq, inArray, notExists, type SQL, sql } from "drizzle-orm";
+import { and, eq, inArray, notExists, type SQL } from "drizzle-orm";
 import type { BatchItem } from "drizzle-orm/batch";
 import { agentKinds, kindOf } from "../agents/kinds.ts";
 import { agents } from "../agents/tables.ts";
 import { auditOf, now } from "../platform/audit.ts";
 import type { Database } from "../platform/database.ts";
-import { AgwException } from "../platform/errors.ts";
 import { invalidField } from "../platform/fields.ts";
 import { newId } from "../platform/ids.ts";
 import { found, owned } from "../platform/ownership.ts";
+import { type Edited, failIfChanged, recordChanged } from "../platform/preconditions.ts";
 import { maskMap } from "../platform/secret-maps.ts";
 import type { Services } from "../platform/services.ts";
 import { explain, writeThenRead } from "../platform/writes.ts";
@@ -45,15 +45,16 @@ export async function createProvider(
   const { database } = services;
   const row = { id: newId(), ownerId, createTime: now(), ...(await columnsOf(services, input)) };
 
-  return save(database, row, input, database.insert(providers).values(row));
+  return save(database, row, input, [database.insert(providers).values(row)]);
 }
 
 export async function updateProvider(
   services: Services,
   ownerId: string,
-  id: string,
+  edited: Edited,
   input: ProviderInput,
 ): Promise<Provider> {
+  const { id } = edited;
   const { database } = services;
   const misfits = selectMisfits(database, id, input.providerType);
 
@@ -72,20 +73,21 @@ export async function updateProvider(
   }
 
   const columns = await columnsOf(services, input, stored);
-
-  // If what was read above no longer holds, a null name fails the whole batch.
-  const stillHolds = and(
+  const checks = failIfChanged(
+    database,
+    providers,
+    edited,
     notExists(misfits),
+    // A mask must not bring back a secret that has been replaced since it was read.
     keepsSecrets(columns, stored) ? hasSecrets(stored) : undefined,
   );
-  const name = sql`case when ${stillHolds} then ${columns.name} end`;
 
   const update = database
     .update(providers)
-    .set({ ...columns, name, updateTime: now() })
+    .set({ ...columns, updateTime: now() })
     .where(eq(providers.id, id));
 
-  return save(database, stored, input, update);
+  return save(database, stored, input, [...checks, update]);
 }
 
 async function columnsOf(
@@ -104,11 +106,11 @@ async function save(
   database: Database,
   { id, ownerId }: Pick<ProviderRow, "id" | "ownerId">,
   input: ProviderInput,
-  write: BatchItem<"sqlite">,
+  writes: BatchItem<"sqlite">[],
 ): Promise<Provider> {
   const [rows, linkRows] = await writeThenRead(
     database,
-    [write, ...linkModels(database, id, ownerId, input)],
+    [...writes, ...linkModels(database, id, ownerId, input)],
     [
       database.select().from(providers).where(eq(providers.id, id)),
       selectLinks(database, eq(links.providerId, id)),
@@ -117,8 +119,7 @@ async function save(
     explain({
       UNIQUE: () => invalidField("name", "you already have a provider of that name and type"),
       "FOREIGN KEY": linkInUse,
-      "NOT NULL": () =>
-        new AgwException("InvalidParam", "The provider has changed meanwhile. Load it again."),
+      "NOT NULL": () => recordChanged("provider"),
     }),
   );
 

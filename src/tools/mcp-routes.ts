@@ -4,6 +4,7 @@ import { AgwException, type ErrorName } from "../platform/errors.ts";
 import { Id } from "../platform/ids.ts";
 import { found, IdParams, owned } from "../platform/ownership.ts";
 import { contains, offsetOf, PageQuery, pageOf } from "../platform/paging.ts";
+import { IfUnchanged } from "../platform/preconditions.ts";
 import { route } from "../platform/route.ts";
 import { createRunners } from "../runners/jobs.ts";
 import { McpConnectResult, McpServer, McpServerSettings, NewMcpServer } from "./contracts.ts";
@@ -99,11 +100,13 @@ const putMcpServer = route(
       "Its agents and projects stay.",
     access: "manage",
     params: IdParams,
+    query: IfUnchanged,
     body: McpServerSettings,
     data: McpServer,
-    errors: ["ResourceNotFound", "McpHttpUrlRequired", "InvalidUrl"],
+    errors: ["ResourceNotFound", "RecordChanged", "McpHttpUrlRequired", "InvalidUrl"],
   },
-  (input) => updateMcpServer(input, input.caller.userId, input.params.id, input.body),
+  (input) =>
+    updateMcpServer(input, input.caller.userId, { ...input.params, ...input.query }, input.body),
 );
 
 const deleteMcpServer = route(

@@ -3,15 +3,15 @@ import { linkedIds } from "../agents/equipment.ts";
 import { agentMcpServers, agents } from "../agents/tables.ts";
 import { auditOf, now } from "../platform/audit.ts";
 import { type Database, inList } from "../platform/database.ts";
-import { AgwException } from "../platform/errors.ts";
 import { invalidField } from "../platform/fields.ts";
 import { newId } from "../platform/ids.ts";
 import { checkOutboundUrl } from "../platform/outbound.ts";
 import { found, owned } from "../platform/ownership.ts";
 import { lastChangedFirst } from "../platform/paging.ts";
+import { type Edited, failIfChanged, recordChanged } from "../platform/preconditions.ts";
 import { mask, maskMap, sealHeaders } from "../platform/secret-maps.ts";
 import type { Services } from "../platform/services.ts";
-import { writeThenRead } from "../platform/writes.ts";
+import { explain, writeThenRead } from "../platform/writes.ts";
 import type { McpServer, McpServerSettings, NewMcpServer } from "./contracts.ts";
 import { checkNoneIsShared } from "./mcp-stdio.ts";
 import { hasTarget } from "./mcp-tool-cache.ts";
@@ -80,11 +80,11 @@ export async function createMcpServer(
 export async function updateMcpServer(
   services: Services,
   ownerId: string,
-  id: string,
+  edited: Edited,
   settings: McpServerSettings,
 ): Promise<McpServer> {
   const { database } = services;
-  const isThisOne = owned(mcpServers, ownerId, id);
+  const isThisOne = owned(mcpServers, ownerId, edited.id);
   const stored = found(await selectMcpServers(database, isThisOne), "MCP server");
   const columns = await columnsOf(services, settings, stored);
 
@@ -94,27 +94,25 @@ export async function updateMcpServer(
 
   // A mask must not bring back a secret that has been replaced since it was read.
   const keepsSecrets = Object.values(settings.headers ?? {}).includes(mask);
+  const unchanged = keepsSecrets ? hasTarget(stored) : undefined;
 
-  const [updated, rows] = await database.batch([
-    database
-      .update(mcpServers)
-      .set({
-        ...columns,
-        tools: sql`case when ${hasTarget(columns)} then ${mcpServers.tools} end`,
-        toolsTime: sql`case when ${hasTarget(columns)} then ${mcpServers.toolsTime} end`,
-        updateTime: now(),
-      })
-      .where(and(isThisOne, keepsSecrets ? hasTarget(stored) : undefined))
-      .returning({ id: mcpServers.id }),
-    selectMcpServers(database, isThisOne),
-  ]);
-  const row = found(rows, "MCP server");
+  const update = database
+    .update(mcpServers)
+    .set({
+      ...columns,
+      tools: sql`case when ${hasTarget(columns)} then ${mcpServers.tools} end`,
+      toolsTime: sql`case when ${hasTarget(columns)} then ${mcpServers.toolsTime} end`,
+      updateTime: now(),
+    })
+    .where(isThisOne);
 
-  if (updated.length === 0) {
-    throw new AgwException("InvalidParam", "The MCP server has changed meanwhile. Load it again.");
-  }
+  const [rows] = await writeThenRead(
+    database,
+    [...failIfChanged(database, mcpServers, edited, unchanged), update],
+    [selectMcpServers(database, isThisOne)],
+  ).catch(explain({ "NOT NULL": () => recordChanged("MCP server") }));
 
-  return toMcpServer(row);
+  return toMcpServer(found(rows, "MCP server"));
 }
 
 async function columnsOf(

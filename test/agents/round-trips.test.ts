@@ -48,7 +48,9 @@ async function planOf(statements) {
 function withRival(rival, action) {
   libsql.beforeAnswer = async (_, requests) => {
     if (
-      !statementsIn(requests).some((sql) => /^(insert into|update) "(agents|providers)"/.test(sql))
+      !statementsIn(requests).some((sql) =>
+        /^(insert into|update) "(agents|providers|projects|mcp_servers)"/.test(sql),
+      )
     )
       return;
 
@@ -217,4 +219,47 @@ describe("between a write's checks and the write", () => {
       ).rejects.toThrow("meanwhile");
     },
   );
+});
+
+describe.for([
+  ["/api/agents", () => externalBody(1, { systemPrompt: undefined })],
+  ["/api/providers", () => providerBody()],
+  ["/api/projects", () => ({ name: "edited" })],
+  ["/api/mcp-tool-servers", () => ({ name: "edited", transportType: "stdio" })],
+])("an update of %s that names the last change", ([list, makeBody]) => {
+  async function newRecord() {
+    const user = await server.gateway.addUser();
+    const body = makeBody();
+    const { id, createTime } = await user.post(list, { ...body, systemPrompt: "" });
+
+    return {
+      createTime,
+      read: () => user.get(`${list}/${id}`),
+      put: (lastChangeTime, description) =>
+        user.put(`${list}/${id}?${new URLSearchParams({ lastChangeTime })}`, {
+          ...body,
+          description,
+        }),
+    };
+  }
+
+  test("is made while that is the last, however its time is spelled", async () => {
+    const { createTime, put } = await newRecord();
+    const { updateTime } = await put(createTime, "first");
+
+    expect(await put(updateTime.replace("Z", "0000+00:00"), "second")).toMatchObject({
+      description: "second",
+    });
+  });
+
+  test("is refused after another, even one that comes between its checks and its write", async () => {
+    const { createTime, read, put } = await newRecord();
+    const mine = () => put(createTime, "mine");
+
+    await expect(withRival(() => put(createTime, "theirs"), mine)).rejects.toMatchObject({
+      code: 4090101,
+    });
+    await expect(mine()).rejects.toMatchObject({ code: 4090101 });
+    expect(await read()).toMatchObject({ description: "theirs" });
+  });
 });

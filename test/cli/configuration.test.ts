@@ -230,11 +230,44 @@ test("a refusal by the gateway names the line too, and the next apply goes on fr
   expect((await tenant.apply(sample())).stdout).toMatch(/^Plan.*\n\+ agent reviewer\n.*0 changed/s);
 });
 
+test("a failure half-way tells what became of each step, and deletes nothing", async () => {
+  const tenant = await newTenant();
+  await tenant.api.post("/api/projects", { name: "old" });
+  const file =
+    "mcpServers: { files: { transport: stdio } }\nagents: { coder: { kind: codex, maxSteps: 5 } }\nprojects: {}";
+
+  const { stderr } = await tenant.apply(file, ["--prune", "--yes"]);
+
+  expect(stderr.split("\n").slice(1, 6)).toEqual([
+    "Applied:",
+    "  + MCP server files",
+    "Not applied:",
+    "  + agent coder",
+    expect.stringContaining("  - project old"),
+  ]);
+  expect(await tenant.api.get("/api/projects")).toHaveLength(3);
+});
+
+test("an edit that is made while the plan waits for consent is not overwritten", async () => {
+  const tenant = await newTenant();
+  const path = `/api/projects/${(await tenant.api.post("/api/projects", { name: "desk" })).id}`;
+  await tenant.apply("projects: { desk: { retentionDays: 9 } }", ["--dry-run"]);
+
+  const terminal = inTerminal(["apply", "agw.yaml"], tenant.surroundings);
+  await terminal.shows("Apply this plan?");
+  await tenant.api.put(path, { name: "desk", description: "Theirs" });
+  terminal.type(keys.up + keys.enter);
+
+  expect(await terminal.ended).toBe(1);
+  expect(terminal.raw).toContain("has been changed meanwhile");
+  expect(await tenant.api.get(path)).toMatchObject({ description: "Theirs", retentionDays: null });
+});
+
 test("the refusal of one model names that model's line", async () => {
   const file = sample().replace("small:", "small: { maxContextWindowTokens: 2000 }");
 
   expect((await (await newTenant()).apply(file)).stderr).toMatch(
-    /^agw.yaml:10: providers.Fake\/EU.models.small.maxOutputTokens: must be below/,
+    /^agw.yaml:10: providers.Fake\/EU.models.small.maxOutputTokens: must be below.*\nApplied in part:\n {2}\+ provider Fake/,
   );
 });
 

@@ -1,6 +1,5 @@
 import { and, eq } from "drizzle-orm";
 import { z } from "zod";
-import { now } from "../../platform/audit.ts";
 import type { Database } from "../../platform/database.ts";
 import { invalidField } from "../../platform/fields.ts";
 import { Id } from "../../platform/ids.ts";
@@ -76,11 +75,11 @@ const refreshCard = route(
     const a2aEndpoint = await withNewCard(input, stored);
     const isTheAgent = eq(agents.id, body.agentId);
 
-    // An edit that was saved during the fetch stays.
+    // This is no edit, so `updateTime` stays. So does an edit that was saved during the fetch.
     const [, rows] = await database.batch([
       database
         .update(agents)
-        .set({ a2aEndpoint, updateTime: now() })
+        .set({ a2aEndpoint })
         .where(and(isTheAgent, eq(agents.a2aEndpoint, stored))),
       selectAgents(database, isTheAgent),
     ]);

@@ -1,5 +1,5 @@
 import { styleText } from "node:util";
-import { carryOut } from "../configuration/applying.ts";
+import { carryOut, lineOf } from "../configuration/applying.ts";
 import { readConfiguration } from "../configuration/file.ts";
 import { takeInventory } from "../configuration/inventory.ts";
 import { type Change, type Plan, planOf } from "../configuration/plan.ts";
@@ -51,12 +51,12 @@ function isUpdate({ stored, comparison }: Change): boolean {
 function stepsOf({ changes, deletions }: Plan): string[] {
   const saves = changes
     .filter((change) => !change.stored || isUpdate(change))
-    .flatMap(({ kind, name, stored, comparison }) => [
-      styleText(stored ? "yellow" : "green", oneLine(`${stored ? "~" : "+"} ${kind.noun} ${name}`)),
-      ...comparison.differences.map((difference) => `    ${oneLine(difference)}`),
+    .flatMap((change) => [
+      styleText(change.stored ? "yellow" : "green", lineOf(change)),
+      ...change.comparison.differences.map((difference) => `    ${oneLine(difference)}`),
     ]);
 
-  return [...saves, ...deletions.map(({ label }) => styleText("red", oneLine(`- ${label}`)))];
+  return [...saves, ...deletions.map((deletion) => styleText("red", lineOf(deletion)))];
 }
 
 function notesOf({ changes }: Plan): string[] {

@@ -76,9 +76,9 @@ function deletionsOf(configuration: Configuration, inventory: Inventory): Deleti
     return kind
       .stored(inventory)
       .filter(({ name, isBuiltIn }) => section && !isBuiltIn && !Object.hasOwn(section, name))
-      .map(({ id, name }) => ({
+      .map(({ record, name }) => ({
         label: [`${kind.noun} ${name}`, kind.deletionNote].filter(Boolean).join(", "),
-        run: (client: Client) => kind.remove(client, id),
+        run: (client: Client) => kind.remove(client, record.id),
       }));
   });
 

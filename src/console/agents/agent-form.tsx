@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
-import type { Schemas } from "agw-edge/client";
-import type { ReactNode } from "react";
+import { ifUnchanged, type Schemas } from "agw-edge/client";
+import { type ReactNode, useState } from "react";
 import { useWatch } from "react-hook-form";
 import { client } from "../api/client.ts";
 import { queries } from "../api/queries.ts";
@@ -25,10 +25,12 @@ export function AgentForm({
   onSaved(agent: Agent): void;
 }): ReactNode {
   const { data: agents = [] } = useQuery(queries.agents);
+  // `agent` may be read again while the form is open, but the form keeps the values it began with.
+  const [loaded] = useState(agent);
 
   function save(values: AgentValues): Promise<Agent> {
     const settings = settingsOf(values, agent);
-    if (agent) return client.put("/api/agents/{id}", { path: { id: agent.id }, body: settings });
+    if (loaded) return client.put("/api/agents/{id}", { ...ifUnchanged(loaded), body: settings });
 
     const { name, displayName, description, externalAgentKind } = values;
 

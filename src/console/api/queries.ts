@@ -10,7 +10,11 @@ import { client, isSignedOut } from "./client.ts";
 export const queryClient: QueryClient = new QueryClient({
   queryCache: new QueryCache({ onError: checkLogin }),
   mutationCache: new MutationCache({
-    onError: checkLogin,
+    onError(error): void {
+      checkLogin(error);
+      // After a conflict, a dialog that is opened again must begin from the newer record.
+      if (error instanceof ApiError && error.status === 409) void queryClient.invalidateQueries();
+    },
     // Records refer to one another, so any change has all that is on the screen read again.
     onSuccess: () => queryClient.invalidateQueries(),
   }),

@@ -1,4 +1,4 @@
-import type { Schemas } from "agw-edge/client";
+import { ifUnchanged, type Schemas } from "agw-edge/client";
 import type { ReactNode } from "react";
 import { useWatch } from "react-hook-form";
 import { client } from "../api/client.ts";
@@ -33,7 +33,7 @@ export function ServerDialog({ server }: { server?: Server }): ReactNode {
     const body = { ...values, ...address };
 
     return server
-      ? client.put("/api/mcp-tool-servers/{id}", { path: { id: server.id }, body })
+      ? client.put("/api/mcp-tool-servers/{id}", { ...ifUnchanged(server), body })
       : client.post("/api/mcp-tool-servers", { body });
   }
 

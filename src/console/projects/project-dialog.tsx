@@ -1,4 +1,4 @@
-import type { Schemas } from "agw-edge/client";
+import { ifUnchanged, type Schemas } from "agw-edge/client";
 import type { ReactNode } from "react";
 import { EquipmentFields, equipmentOf, toolsOf } from "../agents/equipment.tsx";
 import { client } from "../api/client.ts";
@@ -28,7 +28,7 @@ export function ProjectDialog({ project }: { project?: Schemas["Project"] }): Re
     };
 
     return project
-      ? client.put("/api/projects/{id}", { path: { id: project.id }, body })
+      ? client.put("/api/projects/{id}", { ...ifUnchanged(project), body })
       : client.post("/api/projects", { body });
   }
 

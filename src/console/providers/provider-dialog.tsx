@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import type { Schemas } from "agw-edge/client";
+import { ifUnchanged, type Schemas } from "agw-edge/client";
 import { RefreshCw } from "lucide-react";
 import type { ReactNode } from "react";
 import { useFormContext } from "react-hook-form";
@@ -23,7 +23,7 @@ export function ProviderDialog({ provider, modelNames }: Props): ReactNode {
     const body = bodyOf(values);
 
     return provider
-      ? client.put("/api/providers/{id}", { path: { id: provider.id }, body })
+      ? client.put("/api/providers/{id}", { ...ifUnchanged(provider), body })
       : client.post("/api/providers", { body });
   }
 

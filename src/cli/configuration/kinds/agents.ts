@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Schemas } from "../../../client/index.ts";
+import { ifUnchanged, type Schemas } from "../../../client/index.ts";
 import type { Mistake } from "../file.ts";
 import { type AgentEntry, agentKinds } from "../format.ts";
 import type { Inventory } from "../inventory.ts";
@@ -10,7 +10,7 @@ import {
   equipmentOf,
   noEquipment,
 } from "./equipment.ts";
-import { type Kind, requireFields, requireKnown, type Saving } from "./kind.ts";
+import { failingAsPart, type Kind, requireFields, requireKnown, type Saving } from "./kind.ts";
 
 type Body = Omit<Schemas["NewAgent"], "name" | "type" | "externalAgentKind">;
 
@@ -54,7 +54,7 @@ export const agents: Kind<AgentEntry> = {
 
   stored: (inventory) =>
     inventory.agents.all.map((agent) => ({
-      id: agent.id,
+      record: agent,
       name: agent.name,
       entry: entryOf(inventory, agent),
     })),
@@ -71,7 +71,9 @@ export const agents: Kind<AgentEntry> = {
     const { id: agentId, enable } = await saveSettings(saving);
     const body = { agentId, enable: saving.entry.enabled };
 
-    if (enable !== body.enable) await saving.client.put("/api/agents/enabled", { body });
+    if (enable === body.enable) return;
+
+    await saving.client.put("/api/agents/enabled", { body }).catch(failingAsPart("enabled"));
   },
 
   remove: (client, id) => client.delete("/api/agents/{id}", { path: { id } }),
@@ -138,7 +140,7 @@ function saveSettings(saving: Saving<AgentEntry>): Promise<Schemas["Agent"]> {
   );
 
   return client.put("/api/agents/{id}", {
-    path: { id: stored.id },
+    ...ifUnchanged(stored.record),
     body: entry.kind === "system" ? body : Object.fromEntries(changes),
   });
 }

@@ -1,11 +1,12 @@
-import type { Client } from "../../../client/index.ts";
+import type { Client, ifUnchanged } from "../../../client/index.ts";
 import type { Mistake } from "../file.ts";
 import type { Section } from "../format.ts";
 import type { Inventory } from "../inventory.ts";
 
 /** A record of the gateway, in the file's terms. Its secrets are masks. */
 export interface Stored<Entry> {
-  id: string;
+  /** As it was when the plan was made. */
+  record: Parameters<typeof ifUnchanged>[0];
   name: string;
   entry: Entry;
   isBuiltIn?: boolean;
@@ -49,7 +50,7 @@ export interface Kind<Entry = Record<string, unknown>> {
   remove(client: Client, id: string): Promise<unknown>;
 }
 
-/** Thrown by `save` around the failure of one part of an entry, such as a provider's model. */
+/** Thrown by `save` when an entry is saved, but a further part of it, such as a model, is not. */
 export class PartFailure extends Error {
   readonly path: Mistake["path"];
 
@@ -57,6 +58,12 @@ export class PartFailure extends Error {
     super("A part of an entry could not be saved.", { cause });
     this.path = path;
   }
+}
+
+export function failingAsPart(...path: Mistake["path"]): (error: unknown) => never {
+  return (error) => {
+    throw new PartFailure(path, error);
+  };
 }
 
 export function requireFields(entry: object, fields: string[]): Mistake[] {

@@ -1,3 +1,4 @@
+import { ifUnchanged } from "../../../client/index.ts";
 import type { Mistake } from "../file.ts";
 import type { McpServerEntry } from "../format.ts";
 import { type Kind, requireFields } from "./kind.ts";
@@ -13,15 +14,15 @@ export const mcpServers: Kind<McpServerEntry> = {
   defaults: () => ({ url: "", transport: "http", description: "", enabled: true, headers: {} }),
 
   stored: (inventory) =>
-    inventory.mcpServers.all.map(({ id, name, url, enabled, headers, ...server }) => ({
-      id,
-      name,
+    inventory.mcpServers.all.map((server) => ({
+      record: server,
+      name: server.name,
       entry: {
-        url,
+        url: server.url,
         transport: server.transportType,
         description: server.description ?? "",
-        enabled,
-        headers,
+        enabled: server.enabled,
+        headers: server.headers,
       },
     })),
 
@@ -42,7 +43,7 @@ export const mcpServers: Kind<McpServerEntry> = {
     const body = { name, transportType: transport, ...settings };
 
     await (stored
-      ? client.put("/api/mcp-tool-servers/{id}", { path: { id: stored.id }, body })
+      ? client.put("/api/mcp-tool-servers/{id}", { ...ifUnchanged(stored.record), body })
       : client.post("/api/mcp-tool-servers", { body }));
   },
 

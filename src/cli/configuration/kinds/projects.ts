@@ -1,3 +1,4 @@
+import { ifUnchanged } from "../../../client/index.ts";
 import type { ProjectEntry } from "../format.ts";
 import {
   checkEquipment,
@@ -6,7 +7,7 @@ import {
   equipmentOf,
   noEquipment,
 } from "./equipment.ts";
-import type { Kind } from "./kind.ts";
+import { failingAsPart, type Kind } from "./kind.ts";
 
 export const projects: Kind<ProjectEntry> = {
   section: "projects",
@@ -27,7 +28,7 @@ export const projects: Kind<ProjectEntry> = {
 
   stored: (inventory) =>
     inventory.projects.all.map((project) => ({
-      id: project.id,
+      record: project,
       name: project.name,
       isBuiltIn: project.type === 1,
       entry: {
@@ -59,11 +60,18 @@ export const projects: Kind<ProjectEntry> = {
       ),
     };
 
-    const created = stored ? undefined : await client.post("/api/projects", { body });
-    const id = stored?.id ?? created?.id ?? "";
+    if (stored) {
+      await client.put("/api/projects/{id}", { ...ifUnchanged(stored.record), body });
+      return;
+    }
 
     // A new project's name is respelled as a folder's, but a changed one is taken as it is.
-    if (created?.name !== name) await client.put("/api/projects/{id}", { path: { id }, body });
+    const created = await client.post("/api/projects", { body });
+    if (created.name === name) return;
+
+    await client
+      .put("/api/projects/{id}", { ...ifUnchanged(created), body })
+      .catch(failingAsPart());
   },
 
   remove: (client, id) => client.delete("/api/projects/{id}", { path: { id } }),

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import pMap from "p-map";
-import type { Client, Schemas } from "../../../client/index.ts";
+import { type Client, ifUnchanged, type Schemas } from "../../../client/index.ts";
 import { withoutDefaults } from "../entries.ts";
 import type { ModelEntry, ProviderEntry } from "../format.ts";
 import type { Inventory } from "../inventory.ts";
-import { type Kind, PartFailure, requireFields, type Saving } from "./kind.ts";
+import { failingAsPart, type Kind, requireFields, type Saving } from "./kind.ts";
 
 type Link = Schemas["ModelProvider"];
 type Key = { apiKey: string | null; enable: boolean };
@@ -45,16 +45,16 @@ export const providers: Kind<ProviderEntry> = {
   defaults: () => ({ description: "", apiKey: null, headers: {}, models: {} }),
 
   stored: (inventory) =>
-    inventory.providers.all.map(({ id, name, authConfigs, ...provider }) => ({
-      id,
-      name,
+    inventory.providers.all.map((provider) => ({
+      record: provider,
+      name: provider.name,
       entry: {
         type: provider.providerType,
         endpoint: provider.endpoint,
         description: provider.description ?? "",
-        apiKey: authConfigs.find(({ enable }) => enable)?.apiKey ?? null,
+        apiKey: provider.authConfigs.find(({ enable }) => enable)?.apiKey ?? null,
         headers: provider.headers,
-        models: modelsOf(inventory, id),
+        models: modelsOf(inventory, provider.id),
       },
     })),
 
@@ -85,7 +85,7 @@ export const providers: Kind<ProviderEntry> = {
     };
 
     const saved = await (stored
-      ? client.put("/api/providers/{id}", { path: { id: stored.id }, body })
+      ? client.put("/api/providers/{id}", { ...ifUnchanged(stored.record), body })
       : client.post("/api/providers", { body }));
 
     await saveModels(saving, saved.models);
@@ -140,16 +140,17 @@ function withKeyInUse(stored: Key[], apiKey: string | null): Key[] {
 /** Saving the provider has made its models and links. This sets what the plan changes in them. */
 async function saveModels(saving: Saving<ProviderEntry>, links: Link[]): Promise<void> {
   const { client, entry, stored } = saving;
-  const models = new Map((await client.get("/api/models")).map((model) => [model.id, model]));
+  const listed = await client.get("/api/models").catch(failingAsPart("models"));
+  const models = new Map(listed.map((model) => [model.id, model]));
 
   // Only the changes: another provider of the same model may just have set its other fields.
   const changesOf = ({ modelName }: Link): ModelEntry =>
     withoutDefaults(entry.models[modelName] ?? {}, stored?.entry.models[modelName] ?? {});
 
   const save = (link: Link): Promise<void> =>
-    saveModel(client, link, models.get(link.modelId), changesOf(link)).catch((error) => {
-      throw new PartFailure(["models", link.modelName], error);
-    });
+    saveModel(client, link, models.get(link.modelId), changesOf(link)).catch(
+      failingAsPart("models", link.modelName),
+    );
 
   await pMap(links, save, { concurrency: 6 });
 }
