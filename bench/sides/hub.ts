@@ -1,8 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { HttpTransportType, HubConnectionBuilder, NullLogger } from "@microsoft/signalr";
+import { type ClientOptions, WebSocket } from "ws";
 import type { AgwMessage } from "../../src/client/messages.ts";
 import type { Gateway } from "./gateway.ts";
 import type { ResumableChat, TextListener } from "./side.ts";
+
+/** Without compression, like the peer's socket. */
+class PlainSocket extends WebSocket {
+  constructor(url: string, protocols: undefined, options: ClientOptions) {
+    super(url, protocols, { ...options, perMessageDeflate: false });
+  }
+}
 
 /** Microsoft's SignalR client on the hub. It never reconnects, which would hide a fault. */
 export async function openHub(
@@ -14,6 +22,7 @@ export async function openHub(
       transport: HttpTransportType.WebSockets,
       skipNegotiation: true,
       accessTokenFactory: () => key,
+      ...{ WebSocket: PlainSocket },
     })
     .configureLogging(NullLogger.instance)
     .build();
