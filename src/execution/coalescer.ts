@@ -7,6 +7,7 @@ export const unwatchedIntervalMs = 1000;
 export interface Coalescer {
   /** A delta after a quiet spell is written at once, and later ones when their interval is over. */
   add(record: StoredRecord): void;
+  waiting(): StoredRecord[];
   /** Writes all that waits, and these records after it. */
   flush(records?: readonly StoredRecord[]): void;
 }
@@ -53,5 +54,5 @@ export function createCoalescer(
     }
   }
 
-  return { add, flush };
+  return { add, flush, waiting: () => [...waiting] };
 }

@@ -28,8 +28,8 @@ import { checkMayUseRunners } from "../runners/access.ts";
 import { acceptAnswer } from "./answers.ts";
 import { type Feed, follow, pendingUpTo } from "./follow.ts";
 import { readMessages } from "./history.ts";
-import type { Admission, Host } from "./host.ts";
-import { newTurn, openingRecords } from "./new-turn.ts";
+import type { Host } from "./host.ts";
+import { newTurn } from "./new-turn.ts";
 import { pendingInteractions } from "./open-ends.ts";
 import { OpenTurn, type Surroundings } from "./open-turn.ts";
 import { checkSteer, hasSteer } from "./steers.ts";
@@ -70,15 +70,9 @@ export class Conversation implements Calls {
 
       if (isRepeat || this.#open) {
         await this.#host.directory.confirm(request.caller);
-        if (!isRepeat)
-          throw new AgwException("ExecutionBusy", "A turn is still running in this conversation.");
+        if (!isRepeat) throw busy();
       } else {
-        const { indexedTurns, ...admission } = await this.#host.directory.admit(request);
-        this.#begin(request, admission);
-
-        if (indexedTurns !== this.#store.lastTurn?.number) {
-          this.reconcile().catch((error) => this.#host.log().error("reconcile-failed", error));
-        }
+        await this.#begin(request);
       }
 
       return this.#follow(this.#requireTurn(turnId), { turnId, cursor: 0, hub });
@@ -263,9 +257,7 @@ export class Conversation implements Calls {
 
   async restore(backup: ReadableStream): Promise<void> {
     await this.#inOrder(async () => {
-      if (this.#open?.turn.status === "running") {
-        throw new AgwException("ExecutionBusy", "A turn is still running in this conversation.");
-      }
+      if (this.#open?.turn.status === "running") throw busy();
 
       const putInPlace = await stageBackup(this.#host, fromJsonLines(backup));
       this.#open?.halt();
@@ -322,15 +314,18 @@ export class Conversation implements Calls {
     throw new AgwException("DurableExecutionNotFound", "This conversation has no such turn.");
   }
 
-  #begin(request: StartRequest, { engine, ...admitted }: Admission): void {
-    this.setPermissionMode(request.permissionMode);
-    this.#store.updateState({ isDraft: undefined });
-    this.#store.create();
-    this.#store.saveTurn(newTurn(this.#store, request, admitted));
+  async #begin(request: StartRequest): Promise<void> {
+    const { engine, indexedTurns, ...admitted } = await this.#host.directory.admit(request);
+    const turn = newTurn(this.#store, request, admitted);
 
-    this.#around.watchdog.arm();
-    this.#open?.append(...openingRecords(this.#host.sql, request));
-    this.#open?.run(engine);
+    this.setPermissionMode(request.permissionMode);
+    this.#lastOpened = new OpenTurn(this.#around, turn);
+    await this.#lastOpened.begin(request, engine);
+
+    // The index counts more turns if a crash has come between an earlier admission and its storing.
+    if (indexedTurns !== turn.number) {
+      this.reconcile().catch((error) => this.#host.log().error("reconcile-failed", error));
+    }
   }
 
   #feedOf(turn: Turn): Feed {
@@ -357,4 +352,8 @@ export class Conversation implements Calls {
       updates: toJsonLines(follow(this.#host.sql, feed, cursor, () => hub && watchdog.park(hub))),
     };
   }
+}
+
+function busy(): AgwException {
+  return new AgwException("ExecutionBusy", "A turn is still running in this conversation.");
 }

@@ -9,7 +9,6 @@ import type { Admission } from "./host.ts";
 import { storeFiles } from "./storage/blobs.ts";
 import type { Sql } from "./storage/sql.ts";
 import type { Store, Turn } from "./storage/store.ts";
-import { nextPageId } from "./storage/turn-log.ts";
 
 export function newTurn(
   store: Store,
@@ -35,11 +34,17 @@ export function newTurn(
     startTime: now(),
     inputMessageId: input.messageId,
     inputSummary: summarize(input, 200),
-    firstPage: nextPageId(store.sql),
+    firstPage: (previous?.lastPage ?? 0) + 1,
     firstMessage: previous ? previous.firstMessage + previous.messageCount : 1,
     messageCount: 1,
     stepCount: 0,
   };
+}
+
+export function hasFiles({ input, oneOff }: StartRequest): boolean {
+  const parts = [input, ...(oneOff?.earlier ?? [])].flatMap(({ parts }) => parts);
+
+  return parts.some(({ type }) => type === "file");
 }
 
 export function openingRecords(sql: Sql, { input, oneOff }: StartRequest): StoredRecord[] {

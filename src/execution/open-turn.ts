@@ -1,3 +1,4 @@
+import type { StartRequest } from "../conversations/object.ts";
 import {
   type FinalStatus,
   isFinal,
@@ -12,7 +13,7 @@ import { AgwException } from "../platform/errors.ts";
 import { newId } from "../platform/ids.ts";
 import { type Log, toPublicError } from "../platform/log.ts";
 import type { Queue } from "../platform/queue.ts";
-import { within } from "../platform/time.ts";
+import { sleep, within } from "../platform/time.ts";
 import { callsOf } from "../usage/calls.ts";
 import { toTurnReport } from "../usage/turn-report.ts";
 import { type Coalescer, createCoalescer } from "./coalescer.ts";
@@ -20,6 +21,7 @@ import type { Ending, Engine, RunningTurn } from "./engines/engine.ts";
 import type { Feed } from "./follow.ts";
 import { messagesOf } from "./history.ts";
 import type { Host } from "./host.ts";
+import { hasFiles, openingRecords } from "./new-turn.ts";
 import { closeOpenEnds, countSteps, pendingInteractions } from "./open-ends.ts";
 import { readBlob } from "./storage/blobs.ts";
 import type { Store, Turn } from "./storage/store.ts";
@@ -41,18 +43,19 @@ export interface Surroundings {
 
 /** The conversation's last turn while it runs or waits: its engine, its log and its followers. */
 export class OpenTurn implements Feed {
-  readonly log: TurnLog;
   readonly #around: Surroundings;
   readonly #coalescer: Coalescer;
   readonly #trace: Log;
   #turn: Turn;
+  #log: TurnLog | undefined;
+  /** False while a new turn's engine has its head start. See `begin`. */
+  #isStored = true;
   #followers: (() => void)[] = [];
   /** Present from the moment that an engine is wanted until the turn waits. */
   #run: AbortController | undefined;
   #isEngineAtWork = false;
 
   constructor(around: Surroundings, turn: Turn) {
-    this.log = new TurnLog(around.host.sql, turn);
     this.#around = around;
     this.#turn = turn;
     this.#trace = around.host.log(turn.traceId);
@@ -66,6 +69,12 @@ export class OpenTurn implements Feed {
     return this.#turn;
   }
 
+  get log(): TurnLog {
+    this.#log ??= new TurnLog(this.#around.host.sql, this.#turn);
+
+    return this.#log;
+  }
+
   status(): TurnStatus {
     return this.#turn.status;
   }
@@ -75,6 +84,7 @@ export class OpenTurn implements Feed {
   }
 
   records(): StoredRecord[] {
+    if (!this.#isStored) return this.#coalescer.waiting();
     this.#coalescer.flush();
 
     return this.log.records();
@@ -90,8 +100,29 @@ export class OpenTurn implements Feed {
     this.#around.watchdog.arm();
   }
 
-  run(engine: Engine): void {
+  /**
+   * Runs a new turn's engine, and stores the turn a tick later. The platform holds a request back
+   * until earlier writes are confirmed, so in this order the model works meanwhile. That is safe:
+   * nobody hears of the turn before it is stored, and an engine commits before it has any effect.
+   */
+  async begin(request: StartRequest, engine: Engine): Promise<void> {
+    this.#isStored = false;
+
+    // Files are written at once, and no crash may leave them without their turn.
+    if (hasFiles(request)) this.#store();
+    for (const record of openingRecords(this.#around.host.sql, request))
+      this.#coalescer.add(record);
+    if (this.#isStored) this.#coalescer.flush();
+
     this.#launch(async () => engine);
+    await sleep(0);
+
+    try {
+      this.#coalescer.flush();
+    } catch (error) {
+      this.halt();
+      throw error;
+    }
   }
 
   /** Goes on from the last stored record, unless the turn is waiting or running already. */
@@ -226,7 +257,15 @@ export class OpenTurn implements Feed {
     };
   }
 
+  #store(): void {
+    this.#around.store.addTurn(this.#turn);
+    this.#around.watchdog.arm();
+    this.#isStored = true;
+  }
+
   #write(records: StoredRecord[]): void {
+    if (!this.#isStored) this.#store();
+
     this.log.append(records);
     this.#around.watchdog.unpark();
     this.#notify();

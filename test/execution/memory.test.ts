@@ -4,7 +4,7 @@ import { expect, test, vi } from "vitest";
 import { follow } from "../../src/execution/follow.ts";
 import { storeFiles } from "../../src/execution/storage/blobs.ts";
 import { migrateFrom } from "../../src/execution/storage/sql.ts";
-import { nextPageId, TurnLog, turnsBefore } from "../../src/execution/storage/turn-log.ts";
+import { TurnLog, turnsBefore } from "../../src/execution/storage/turn-log.ts";
 import { createSql } from "../support/sql.ts";
 
 function emptyStorage() {
@@ -35,11 +35,11 @@ test("the turn before is read without the large records of all older ones", () =
   const large = { type: "call-result", content: "x".repeat(700_000) };
 
   for (let number = 1; number <= 10; number++) {
-    new TurnLog(sql, { number, firstPage: nextPageId(sql) }).append([large]);
+    new TurnLog(sql, { number, firstPage: number }).append([large]);
   }
 
   const run = vi.spyOn(sql, "run");
-  const [previous] = turnsBefore(sql, { firstPage: nextPageId(sql) });
+  const [previous] = turnsBefore(sql, { firstPage: 11 });
 
   expect(previous).toEqual({ number: 10, records: [large] });
   expect(run.mock.calls.filter(([query]) => query.includes("from blobs"))).toHaveLength(2);

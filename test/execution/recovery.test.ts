@@ -171,3 +171,13 @@ test("a write that a slow database takes late does not leave a finished turn lis
 
   expect(scenario.world.indexed.status).toBe("completed");
 });
+
+test("the model is asked before a new turn is written, and the caller is answered after", async () => {
+  const scenario = createScenario({ replies: [{ gaps: [1000], calls: [] }] });
+  const { world } = scenario;
+
+  await drive(world, scenario.start("first"));
+
+  expect(scenario.storedAtRequests).toEqual([false]);
+  expect(world.isStored()).toBe(true);
+});

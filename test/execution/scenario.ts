@@ -37,6 +37,8 @@ export function createScenario({ replies, actions = [], approvals = [true] }, cr
     /** The numbers of the calls that were approved, and the ids of the steers that were accepted. */
     approved: new Set(),
     steerIds: [],
+    /** At each request to the model: whether the conversation had stored anything. */
+    storedAtRequests: [],
     /** The replies that the model has not given yet. */
     remaining,
     world: simulate(agentFor, crashes),
@@ -49,6 +51,7 @@ export function createScenario({ replies, actions = [], approvals = [true] }, cr
   function agentFor(boundary) {
     async function call({ messages, signal, onDelta }) {
       checkRequest({ model: "model", tools: [], messages: messages.map(toNeutral) });
+      scenario.storedAtRequests.push(world.isStored());
       const { gaps, calls, breaksOff } = remaining.shift() ?? { gaps: [0], calls: [] };
 
       for (const gap of gaps) {

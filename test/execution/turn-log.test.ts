@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { isEvent } from "../../src/conversations/records.ts";
 import { maxRowLength, readBlob, writeBlob } from "../../src/execution/storage/blobs.ts";
 import { migrateFrom } from "../../src/execution/storage/sql.ts";
-import { nextPageId, TurnLog, turnsBefore } from "../../src/execution/storage/turn-log.ts";
+import { TurnLog, turnsBefore } from "../../src/execution/storage/turn-log.ts";
 import { createSql } from "../support/sql.ts";
 
 function newSql() {
@@ -78,15 +78,17 @@ test("earlier turns come back whole and newest first, across any number of pages
   fc.assert(
     fc.property(fc.array(appends, { maxLength: 25, size: "max" }), (turns) => {
       const sql = newSql();
+      let firstPage = 1;
 
       const written = turns.map((batches, index) => {
-        const log = new TurnLog(sql, { number: index + 1, firstPage: nextPageId(sql) });
+        const log = new TurnLog(sql, { number: index + 1, firstPage });
         for (const batch of batches) log.append(batch);
+        firstPage = log.lastPage + 1;
 
         return { number: index + 1, records: log.records() };
       });
 
-      expect([...turnsBefore(sql, { firstPage: nextPageId(sql) })]).toEqual(written.reverse());
+      expect([...turnsBefore(sql, { firstPage })]).toEqual(written.reverse());
     }),
     { seed: 12, numRuns: 8 },
   );

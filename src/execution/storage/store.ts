@@ -112,7 +112,13 @@ export class Store {
     this.updateState({ agents: { ...this.#state.agents, [agentId]: memory } });
   }
 
-  /** Adds a turn, or replaces the last one. No earlier turn ever changes. */
+  addTurn(turn: Turn): void {
+    this.updateState({ isDraft: undefined });
+    this.create();
+    this.saveTurn(turn);
+  }
+
+  /** Only the last turn ever changes. */
   saveTurn(turn: Turn): void {
     this.sql.run(
       "insert into turns values (?, ?, ?) on conflict (number) do update set turn = excluded.turn",

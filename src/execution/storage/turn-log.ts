@@ -35,12 +35,6 @@ export interface LogAddress {
   lastPage?: number;
 }
 
-export function nextPageId(sql: Sql): number {
-  const [last] = sql.run<{ id: number | null }>("select max(id) as id from pages");
-
-  return (last?.id ?? 0) + 1;
-}
-
 /** The records of one turn. Only one log of a conversation may be appended to at a time. */
 export class TurnLog {
   readonly #sql: Sql;
