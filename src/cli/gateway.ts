@@ -3,6 +3,8 @@ import { type Client, createClient } from "../client/index.ts";
 import { credentialsPath, isServing, type LocalCredentials, readJsonFile } from "./data-folder.ts";
 import { variable } from "./environment.ts";
 import { CommandError } from "./failure.ts";
+import { originOf } from "./login/address.ts";
+import { withPassword } from "./login/keys.ts";
 import { findLogin } from "./login/saved.ts";
 
 type Gateway = Pick<LocalCredentials, "url"> & Partial<LocalCredentials>;
@@ -17,8 +19,9 @@ export async function findKey(): Promise<{ url: string; key: string }> {
   const { url, apiKey } = await findGateway();
   const key = variable("AGW_API_KEY") ?? apiKey;
 
-  if (!key)
+  if (!key) {
     throw new CommandError(`Set AGW_API_KEY to an API key of ${url}, or run: agw login ${url}`);
+  }
   if (!/^[!-~]+$/.test(key)) throw new CommandError("AGW_API_KEY has a character that no key has.");
 
   return { url, key };
@@ -33,23 +36,6 @@ export async function withAdminLogin<Result>(
   if (!password) throw new CommandError(`Set AGW_ADMIN_PASSWORD to the password of ${url}.`);
 
   return withPassword(url, password, work);
-}
-
-/** The login ends with the work. */
-export async function withPassword<Result>(
-  url: string,
-  password: string,
-  work: (client: Client) => Promise<Result>,
-): Promise<Result> {
-  const client = createClient({ url });
-  await client.post("/api/auth/login", { body: { password } });
-
-  try {
-    return await work(client);
-  } finally {
-    // If the gateway has gone, the work's own failure says more.
-    await client.post("/api/auth/logout").catch(() => {});
-  }
 }
 
 /** A stored key or password goes only to the gateway that it came from. */
@@ -73,11 +59,10 @@ export async function findGateway(): Promise<Gateway> {
 
 function givenUrl(): string | undefined {
   const text = variable("AGW_URL");
-  if (!text) return undefined;
 
-  if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) {
-    throw new CommandError("AGW_URL must be a URL that starts with http:// or https://.");
+  try {
+    return text && originOf(text);
+  } catch (cause) {
+    throw new CommandError("AGW_URL cannot be used.", { cause });
   }
-
-  return new URL(text).origin;
 }

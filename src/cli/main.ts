@@ -152,6 +152,12 @@ program
   .description("encrypt all stored secrets with the current AGW_SECRET")
   .action(async () => (await import("./commands/reencrypt.ts")).reencrypt());
 
+// Node's `fetch` parses HTTP in WebAssembly, which V8 compiles a second time for speed after the
+// first answer. That takes a third of a short command's processor time, so it is put off.
+program.hook("preAction", async () =>
+  (await import("node:v8")).setFlagsFromString("--wasm-tiering-budget=2000000000"),
+);
+
 function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }

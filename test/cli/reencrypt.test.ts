@@ -57,7 +57,9 @@ test("afterwards the previous secret is not needed", async () => {
 
 test.each([
   [{}, "No gateway. Start one"],
-  [{ AGW_URL: "localhost:30816" }, "AGW_URL must be a URL"],
+  [{ AGW_URL: "ftp://localhost" }, "AGW_URL cannot be used. (That is not a gateway's address"],
+  [{ AGW_URL: "http://agents.example.com" }, "AGW_URL cannot be used. (Use https://"],
+  [{ AGW_URL: " Agents.Example.com/ " }, "an API key of https://agents.example.com,"],
 ])("with %j the command says how to name the gateway", async (variables, message) => {
   expect(await agw(["reencrypt"], variables)).toEqual(failure(message));
 });

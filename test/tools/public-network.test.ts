@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { Miniflare } from "miniflare";
 import { afterAll, beforeAll, expect, inject, test } from "vitest";
-import { publicNetworkBinding } from "../../src/cli/public-fetch.ts";
+import { publicNetworkBinding } from "../../src/cli/local/public-network.ts";
 
 // Asks each network directly, so that the check of host names plays no part.
 const script = `export default {

@@ -1,5 +1,7 @@
 // A backup's entries, in their order: pages of rows, then conversations, then the manifest.
 
+import { counted } from "../terminal/text.ts";
+
 export const formatVersion = 1;
 
 export const manifestName = "manifest.json";
@@ -51,7 +53,7 @@ export function valuesOf({ columns, rows }: Page, column: string): Page["rows"][
 }
 
 export function describeCounts({ rows, conversations }: Counts): string {
-  return `${rows} database rows and ${conversations} conversation${conversations === 1 ? "" : "s"}`;
+  return `${rows} database rows and ${counted(conversations, "conversation")}`;
 }
 
 export interface Counts {

@@ -1,5 +1,4 @@
 import {
-  type AgwMessage,
   type Conversation,
   eventsOf,
   type Schemas,
@@ -32,7 +31,7 @@ export async function attach(given: string | undefined, options: TurnOptions): P
   const conversation = client.conversation({ ...(await settingsOf(client, options)), ...path });
   const agentId = canAsk() ? resumeState?.targetId : undefined;
   const talk = agentId === undefined ? undefined : new Chat(conversation, agentId);
-  const view = talk?.view ?? new TurnView({ showsText: true, showsActivity: true });
+  const view = talk?.view ?? new TurnView({ isLive: true });
 
   view.note(`${oneLine(title)}${history.hasMore ? ` (the last ${messagesShown} messages)` : ""}`);
   showHistory(view, history);
@@ -42,7 +41,7 @@ export async function attach(given: string | undefined, options: TurnOptions): P
 }
 
 function showHistory(view: TurnView, { items, activeTurn }: Schemas["HistoryPage"]): void {
-  for (const event of (items as AgwMessage[]).flatMap(eventsOf)) {
+  for (const event of items.flatMap(eventsOf)) {
     if (event.type === "error") view.note(event.text, "red");
     else view.show(event);
   }

@@ -1,10 +1,10 @@
 import type { Client, Schemas } from "../../client/index.ts";
 import { CommandError } from "../failure.ts";
 import { connectWithKey } from "../gateway.ts";
+import { findAgent } from "../names.ts";
 import { chooseOne } from "../terminal/prompts.ts";
 import { canAsk } from "../terminal/streams.ts";
 import { Chat } from "../turns/chat.ts";
-import { findAgent } from "../turns/names.ts";
 import { settingsOf, type TurnOptions } from "../turns/options.ts";
 
 export async function chat(name: string | undefined, options: TurnOptions): Promise<void> {

@@ -1,7 +1,7 @@
 import { CommandError } from "../failure.ts";
 import { connectWithKey } from "../gateway.ts";
 import { printTable } from "../terminal/table.ts";
-import { printableJson } from "../terminal/text.ts";
+import { printJson } from "../terminal/text.ts";
 import { type Listed, listConversations } from "../turns/conversations.ts";
 
 export interface ConversationsOptions {
@@ -24,7 +24,7 @@ export async function conversations(words: string[], options: ConversationsOptio
   const filter = { project: options.project, search: words.join(" ") || undefined, limit };
   const listed = await listConversations(await connectWithKey(), filter);
 
-  if (options.json) process.stdout.write(`${printableJson(listed)}\n`);
+  if (options.json) printJson(listed);
   else if (listed.length === 0) console.error("No conversations.");
   else printTable(["ID", "ACTIVE", "STATUS", "TITLE"], listed.map(rowOf));
 }

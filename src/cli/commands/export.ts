@@ -2,12 +2,13 @@ import { stringify } from "yaml";
 import { configurationOf } from "../configuration/exporting.ts";
 import { takeInventory } from "../configuration/inventory.ts";
 import { connectWithKey } from "../gateway.ts";
-import { printableJson, unicodeEscape } from "../terminal/text.ts";
+import { printJson, unicodeEscape } from "../terminal/text.ts";
 
 export async function exportConfiguration({ json }: { json?: boolean }): Promise<void> {
   const configuration = configurationOf(await takeInventory(await connectWithKey()));
 
-  process.stdout.write(json ? `${printableJson(configuration)}\n` : yamlOf(configuration));
+  if (json) printJson(configuration);
+  else process.stdout.write(yamlOf(configuration));
 }
 
 function yamlOf(value: object): string {

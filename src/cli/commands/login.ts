@@ -1,18 +1,17 @@
 import { hostname } from "node:os";
 import { isatty } from "node:tty";
 import { createClient } from "../../client/index.ts";
-import { randomSecret } from "../data-folder.ts";
 import { variable } from "../environment.ts";
 import { CommandError } from "../failure.ts";
-import { findGateway, withPassword } from "../gateway.ts";
+import { findGateway } from "../gateway.ts";
 import { originOf } from "../login/address.ts";
 import { keyFromBrowser } from "../login/browser.ts";
+import { keyFromPassword, revoke } from "../login/keys.ts";
 import { findLogin, loginsPath, saveLogin } from "../login/saved.ts";
+import { findByName } from "../names.ts";
 import { askPassword, askText, chooseOne } from "../terminal/prompts.ts";
 import { canAsk, readStandardInput } from "../terminal/streams.ts";
 import { oneLine } from "../terminal/text.ts";
-import { findByName } from "../turns/names.ts";
-import { revoke } from "./logout.ts";
 
 export interface LoginOptions {
   provider?: string;
@@ -27,7 +26,7 @@ export async function login(given: string | undefined, options: LoginOptions): P
 
   const apiKey = providerId
     ? await keyFromBrowser(url, providerId, { opensBrowser: options.browser })
-    : await keyFromPassword(url);
+    : await keyFromPassword(url, await readPassword(url), `agw on ${hostname().slice(0, 40)}`);
 
   await saveLogin({ url, apiKey });
   if (last) await revoke(last).catch(() => console.error("The earlier key could not be revoked."));
@@ -66,17 +65,6 @@ async function chooseProvider(url: string, options: LoginOptions): Promise<strin
     ...providers.map(({ id, displayName }) => ({ value: id, label: displayName })),
     { value: undefined, label: "The administrator's password" },
   ]);
-}
-
-/** Only the new key is kept. Its name says whose it is in the list of keys, and must be unique. */
-async function keyFromPassword(url: string): Promise<string> {
-  const name = `agw on ${hostname().slice(0, 40)} ${randomSecret(3)}`;
-
-  const { token } = await withPassword(url, await readPassword(url), (client) =>
-    client.post("/api/auth/tokens", { body: { name } }),
-  );
-
-  return token;
 }
 
 /** Never an argument, which other users of the machine could see. */

@@ -1,8 +1,8 @@
-import { ApiError, createClient } from "../../client/index.ts";
 import { variable } from "../environment.ts";
 import { CommandError } from "../failure.ts";
 import { originOf } from "../login/address.ts";
-import { findLogin, forgetLogin, type Login } from "../login/saved.ts";
+import { revoke } from "../login/keys.ts";
+import { findLogin, forgetLogin } from "../login/saved.ts";
 
 export async function logout(given = variable("AGW_URL")): Promise<void> {
   const url = given === undefined ? undefined : originOf(given);
@@ -20,13 +20,4 @@ export async function logout(given = variable("AGW_URL")): Promise<void> {
 
   const remaining = await findLogin();
   if (remaining) console.log(`Your latest login is now the one at ${remaining.url}.`);
-}
-
-/** A key that the gateway refuses has been revoked already. */
-export async function revoke({ url, apiKey }: Login): Promise<void> {
-  try {
-    await createClient({ url, key: apiKey }).post("/api/auth/desktop/logout");
-  } catch (error) {
-    if (!(error instanceof ApiError && error.status === 401)) throw error;
-  }
 }

@@ -2,10 +2,10 @@ import { isatty } from "node:tty";
 import { ApiError, type Client, type ConversationOptions } from "../../client/index.ts";
 import { Cancelled, CommandError, describeFailure } from "../failure.ts";
 import { connectWithKey } from "../gateway.ts";
+import { findAgent } from "../names.ts";
 import { readStandardInput } from "../terminal/streams.ts";
-import { printable, printableJson } from "../terminal/text.ts";
+import { printable, printJson } from "../terminal/text.ts";
 import { findConversation } from "../turns/conversations.ts";
-import { findAgent } from "../turns/names.ts";
 import { readAttachment, settingsOf, type TurnOptions } from "../turns/options.ts";
 import { TurnView } from "../turns/view.ts";
 import { type Outcome, watchTurn } from "../turns/watching.ts";
@@ -16,22 +16,27 @@ export interface RunOptions extends TurnOptions {
   json?: boolean;
 }
 
+interface Ids {
+  conversationId?: string;
+  turnId?: string;
+}
+
 /** A script that leaves its own stdin open would otherwise seem to hang. */
 const patienceMs = 3000;
 
 export async function run(agent: string, words: string[], options: RunOptions): Promise<void> {
-  const ids: { conversationId?: string; turnId?: string } = {};
+  const ids: Ids = {};
   const isLive = isatty(1) && !options.json;
 
   const outcome = await runTurn(agent, words, options, ids, isLive).catch((error) => {
     const code = error instanceof ApiError ? error.code : null;
     const failure = { status: "failed", error: { code, message: describeFailure(error) }, ...ids };
 
-    if (options.json) process.stdout.write(`${printableJson(failure)}\n`);
+    if (options.json) printJson(failure);
     throw error;
   });
 
-  if (options.json) process.stdout.write(`${printableJson({ ...reportOf(outcome), ...ids })}\n`);
+  if (options.json) printJson({ ...reportOf(outcome), ...ids });
   else if (outcome.status === "completed" && !isLive) printAnswer(outcome.text);
 
   requireCompleted(outcome, `agw attach ${ids.conversationId}`);
@@ -42,7 +47,7 @@ async function runTurn(
   agentName: string,
   words: string[],
   options: RunOptions,
-  ids: object,
+  ids: Ids,
   isLive: boolean,
 ): Promise<Outcome> {
   const client = await connectWithKey();
@@ -57,7 +62,7 @@ async function runTurn(
     throw new CommandError("Give a prompt after the agent's name, or on standard input.");
   }
 
-  const view = new TurnView({ showsText: isLive, showsActivity: isLive });
+  const view = new TurnView({ isLive });
   const mode = options.plan ? "plan" : undefined;
 
   return watchTurn((following) => {

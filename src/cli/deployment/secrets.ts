@@ -59,8 +59,9 @@ export async function secretsForControlPlane(
 
   for (const name of ofMain.filter((name) => !existing.includes(name))) {
     const value = kept?.[name];
-    if (!value)
+    if (!value) {
       throw new CommandError(`Both planes need ${mainName}'s ${name}. Add it to ${path}.`);
+    }
 
     secrets[name] = value;
   }

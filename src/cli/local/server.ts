@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { Miniflare } from "miniflare";
 import { dataFolder } from "../data-folder.ts";
 import { CommandError, hasSystemCode } from "../failure.ts";
-import { publicNetworkBinding } from "../public-fetch.ts";
 import type { BuiltWorker } from "../runtime.ts";
 import { answerAsDemoModel } from "./demo-model.ts";
+import { publicNetworkBinding } from "./public-network.ts";
 import "./gc-flag.ts";
 
 export interface ServerOptions {

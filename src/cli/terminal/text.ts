@@ -28,8 +28,12 @@ export function oneLine(text: string, columns = Infinity): string {
 }
 
 /** The exact value, with escapes for the characters that are unseen or that reorder others. */
-export function printableJson(value: unknown, indent = 2): string {
-  return JSON.stringify(value, null, indent).replaceAll(/[\x7f-\x9f\p{Cf}]/gu, unicodeEscape);
+export function printableJson(value: unknown): string {
+  return JSON.stringify(value, null, 2).replaceAll(/[\x7f-\x9f\p{Cf}]/gu, unicodeEscape);
+}
+
+export function printJson(value: unknown): void {
+  process.stdout.write(`${printableJson(value)}\n`);
 }
 
 /** As JSON and YAML's double quotes spell a character. */
@@ -42,4 +46,9 @@ export function unicodeEscape(character: string): string {
 
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** A list that a message can hold. */
+export function firstNames(names: string[]): string {
+  return (names.length > 10 ? [...names.slice(0, 10), "and more"] : names).join(", ");
 }

@@ -1,19 +1,27 @@
 // The loop of `agw chat` and `agw attach`: read a message, watch its turn, and again.
-import type { AgentMode, Conversation, FollowOptions, Turn } from "../../client/index.ts";
+import type {
+  AgentMode,
+  Conversation,
+  FollowOptions,
+  Turn,
+  TurnPosition,
+} from "../../client/index.ts";
 import { CommandError, describeFailure } from "../failure.ts";
 import { Keyboard } from "../terminal/keyboard.ts";
 import { permissionModes, readAttachment } from "./options.ts";
 import { TurnView } from "./view.ts";
 import { watchTurn } from "./watching.ts";
 
+const modeNames = Object.keys(permissionModes).join(", ");
+
 const help = `/file PATH          attach a file to the next message
 /plan, /execute     let the agent only plan, or also act
-/permissions MODE   ${Object.keys(permissionModes).join(", ")}
+/permissions MODE   ${modeNames}
 /exit               leave
 End a line with \\ to go on in the next. During a turn, Ctrl-C stops it and Ctrl-D leaves it running.`;
 
 export class Chat {
-  readonly view = new TurnView({ showsText: true, showsActivity: true });
+  readonly view = new TurnView({ isLive: true });
   /** For the next turn. The gateway keeps it from then on. */
   mode: AgentMode | undefined;
 
@@ -30,7 +38,7 @@ export class Chat {
   }
 
   /** Until the user leaves. A turn that is already open is followed first. */
-  async hold(openTurn?: Parameters<Conversation["follow"]>[0] | null): Promise<void> {
+  async hold(openTurn?: TurnPosition | null): Promise<void> {
     const conversation = this.#conversation;
 
     try {
@@ -113,8 +121,7 @@ export class Chat {
       case "permissions": {
         const name = argument.toLowerCase();
         const [, mode] = Object.entries(permissionModes).find(([key]) => key === name) ?? [];
-        if (!mode)
-          throw new CommandError(`Choose from: ${Object.keys(permissionModes).join(", ")}`);
+        if (!mode) throw new CommandError(`Choose from: ${modeNames}`);
 
         await this.#conversation.setPermissionMode(mode);
         return this.view.note(`Permissions from the next turn: ${name}.`);

@@ -2,7 +2,7 @@
 import pMap from "p-map";
 import type { Client, Schemas } from "../../client/index.ts";
 import { CommandError } from "../failure.ts";
-import { findByName } from "./names.ts";
+import { findByName } from "../names.ts";
 
 export type Listed = Schemas["ConversationSummary"] & { projectName: string };
 

@@ -3,7 +3,7 @@ import { readFile, stat } from "node:fs/promises";
 import { basename } from "node:path";
 import type { Client, ConversationOptions, PermissionMode } from "../../client/index.ts";
 import { CommandError } from "../failure.ts";
-import { findProject } from "./names.ts";
+import { findProject } from "../names.ts";
 
 export const permissionModes = {
   ask: "alwaysAsk",

@@ -7,37 +7,31 @@ import { oneLine, printable } from "../terminal/text.ts";
 
 const { stdout, stderr } = process;
 
-export interface ViewOptions {
-  /** Whether the agent's words are written as they come. */
-  showsText: boolean;
-  /** Whether reasoning, tools and to-dos are. Warnings always are. */
-  showsActivity: boolean;
-}
-
 export class TurnView {
-  readonly #options: ViewOptions;
+  /** Otherwise only warnings and notes are drawn. */
+  readonly #isLive: boolean;
   /** The passage that is being streamed. */
   #passage: { stream: NodeJS.WriteStream; messageId: string; isAtLineStart: boolean } | undefined;
   /** The words of the latest message, which a result often only repeats. */
   #said = "";
   #showsStatus = false;
 
-  constructor(options: ViewOptions) {
-    this.#options = options;
+  constructor({ isLive }: { isLive: boolean }) {
+    this.#isLive = isLive;
   }
 
   show(event: TurnEvent): void {
-    const { showsText, showsActivity } = this.#options;
     const { messageId } = event.message;
 
     if (event.type === "warning") this.note(`! ${event.text}`, "yellow");
+    if (!this.#isLive) return;
 
-    if (showsText && event.type === "text") this.#stream(stdout, messageId, event.text);
-    if (showsText && event.type === "result" && !isSameAnswer(event.text, this.#said)) {
+    if (event.type === "text") this.#stream(stdout, messageId, event.text);
+    if (event.type === "result" && !isSameAnswer(event.text, this.#said)) {
       this.#stream(stdout, messageId, event.text);
     }
 
-    if (showsActivity) this.#showActivity(event);
+    this.#showActivity(event);
   }
 
   /** Lines of their own, between passages. */
@@ -53,7 +47,7 @@ export class TurnView {
 
   /** Shown until anything else is. */
   status(text: string): void {
-    if (!stderr.isTTY || !this.#options.showsText) return;
+    if (!stderr.isTTY || !this.#isLive) return;
 
     this.endLine();
     stderr.write(styleText("dim", oneLine(text, stderr.columns - 1), { stream: stderr }));

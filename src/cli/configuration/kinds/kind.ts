@@ -1,4 +1,5 @@
 import type { Client, ifUnchanged } from "../../../client/index.ts";
+import { firstNames } from "../../terminal/text.ts";
 import type { Mistake } from "../file.ts";
 import type { Section } from "../format.ts";
 import type { Inventory } from "../inventory.ts";
@@ -72,8 +73,6 @@ export function requireFields(entry: object, fields: string[]): Mistake[] {
     .map((field) => ({ path: [field], problem: "is required." }));
 }
 
-const mostNamesListed = 10;
-
 /** `counts` tells how many records have each name. */
 export function requireKnown(
   path: Mistake["path"],
@@ -84,9 +83,7 @@ export function requireKnown(
   if (count === 1) return [];
   if (count) return [{ path, problem: `the gateway has several named ${name}. Rename one there.` }];
 
-  const names = [...counts.keys()];
-  const more = names.length > mostNamesListed ? ", and more" : "";
-  const choice = names.slice(0, mostNamesListed).join(", ") || "none";
+  const choice = firstNames([...counts.keys()]) || "none";
 
-  return [{ path, problem: `there is no ${name}. To choose from: ${choice}${more}.` }];
+  return [{ path, problem: `there is no ${name}. To choose from: ${choice}.` }];
 }

@@ -1,13 +1,12 @@
 // Finds what the user has named on the command line.
-import type { Client, Schemas } from "../../client/index.ts";
-import { CommandError } from "../failure.ts";
+import type { Client, Schemas } from "../client/index.ts";
+import { CommandError } from "./failure.ts";
+import { firstNames } from "./terminal/text.ts";
 
-export interface Named {
+interface Named {
   id: string;
   name: string;
 }
-
-const mostNamesListed = 10;
 
 export async function findAgent(client: Client, given: string): Promise<Schemas["AgentListItem"]> {
   return findByName(await client.get("/api/agents"), given, "agent");
@@ -27,8 +26,8 @@ export function findByName<Item extends Named>(items: Item[], given: string, nou
   if (found) return found;
 
   const names = (alike.length > 0 ? alike : items).map(({ name }) => name);
-  const more = names.length > mostNamesListed ? ", and more" : "";
-  const choice = names.slice(0, mostNamesListed).join(", ") || "none yet";
 
-  throw new CommandError(`There is no ${noun} "${text}". You have: ${choice}${more}.`);
+  throw new CommandError(
+    `There is no ${noun} "${text}". You have: ${firstNames(names) || "none yet"}.`,
+  );
 }
