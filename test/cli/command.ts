@@ -30,8 +30,16 @@ export function startNode(words, variables = {}) {
   return run;
 }
 
+/** Starts the `agw` command as it is installed: compiled, with the Worker built. */
 export const startAgw = (words, variables = {}) =>
-  startNode(["--import", "tsx", "src/cli/main.ts", ...words], variables);
+  startNode([inject("commandPath"), ...words], variables);
+
+/** Starts it as npm's scripts do in a clone, which is much slower. */
+export const startAgwFromSource = (words, variables = {}) =>
+  startNode(["--import", "tsx", "src/cli/main.ts", ...words], {
+    SKIP_CONSOLE_BUILD: "1",
+    ...variables,
+  });
 
 /** Runs the `agw` command to its end. Gives `{status, output}`. */
 export const agw = (words, variables = {}) => startAgw(words, variables).ended;

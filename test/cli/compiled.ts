@@ -1,11 +1,9 @@
 // The `agw` command as it is installed: compiled, and run through pipes or in a pseudo-terminal.
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { symlinkSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
 import xterm from "@xterm/headless";
 import { spawn as spawnInTerminal } from "node-pty";
-import { beforeAll, expect, onTestFinished } from "vitest";
+import { expect, inject, onTestFinished } from "vitest";
 import { newFolder } from "./command.ts";
 
 export const keys = { enter: "\r", down: "\x1b[B", up: "\x1b[A", ctrlC: "\x03", ctrlD: "\x04" };
@@ -14,16 +12,7 @@ export const keys = { enter: "\r", down: "\x1b[B", up: "\x1b[A", ctrlC: "\x03", 
 export const reaching = ({ gateway, api }) => ({ AGW_URL: gateway.url, AGW_API_KEY: api.key });
 
 export function useCommand(usualVariables = () => ({})) {
-  let main: string;
-
-  beforeAll(() => {
-    const root = newFolder();
-    main = join(root, "dist/cli/main.js");
-
-    symlinkSync(resolve("node_modules"), join(root, "node_modules"), "junction");
-    writeFileSync(join(root, "package.json"), '{"type": "module"}');
-    execFileSync(process.execPath, ["scripts/build-cli.js", join(root, "dist/cli")]);
-  });
+  const main = inject("commandPath");
 
   /** With none of the developer's own keys, logins or data. */
   function surroundings({ cwd = newFolder(), env = {} }) {

@@ -6,7 +6,15 @@ import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
 import { createCaller } from "../support/api.ts";
 import { useFakeProvider } from "../support/fake-provider/index.ts";
-import { agw, failure, newFolder, startAgw, startNode, success } from "./command.ts";
+import {
+  agw,
+  failure,
+  newFolder,
+  startAgw,
+  startAgwFromSource,
+  startNode,
+  success,
+} from "./command.ts";
 
 const provider = useFakeProvider();
 const folder = join(newFolder(), "my data");
@@ -18,9 +26,9 @@ let server: ReturnType<typeof startAgw>;
 let credentials: Record<string, string>;
 let api: ReturnType<typeof createCaller>;
 
-async function start(variables = {}) {
+async function start(variables = {}, startCommand = startAgw) {
   await stop();
-  server = startAgw(["serve"], { ...local, ...variables });
+  server = startCommand(["serve"], { ...local, ...variables });
   await expect.poll(() => server.output, { timeout: 55_000 }).toContain("Press Ctrl-C");
 
   credentials = readJson("credentials.json");
@@ -36,7 +44,7 @@ afterAll(stop);
 
 describe("the first start", () => {
   test("streams the demo model's answer to the example", async () => {
-    await start({ AGW_ALLOWED_ORIGINS: "https://app.example" });
+    await start({ AGW_ALLOWED_ORIGINS: "https://app.example" }, startAgwFromSource);
 
     expect(server.output).toContain(`running at ${credentials.url}`);
     expect(server.output).toContain("scripted demo model");

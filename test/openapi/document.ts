@@ -1,21 +1,8 @@
-import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
-import { readFile, rename, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { readFile } from "node:fs/promises";
 import { inject } from "vitest";
-import { readLiveDocument } from "../../scripts/live-document.ts";
-
-// A gateway in Production serves no document, so the first test file asks one of its own.
-const file = join(inject("folder"), "openapi.json");
-
-if (!existsSync(file)) {
-  const draft = `${file}.${randomUUID()}`;
-  await writeFile(draft, await readLiveDocument(inject("worker")));
-  await rename(draft, file);
-}
 
 /** The OpenAPI document of the Worker under test. */
-export const document = JSON.parse(await readFile(file, "utf8"));
+export const document = JSON.parse(await readFile(inject("documentPath"), "utf8"));
 
 /** Its operations, each with its `method` and `path`. */
 export const operations = Object.entries(document.paths).flatMap(([path, item]) =>

@@ -1,20 +1,41 @@
-import { cp, mkdtemp, rm } from "node:fs/promises";
+import { execFile } from "node:child_process";
+import { cp, mkdtemp, rm, symlink, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { basename, join } from "node:path";
+import { basename, join, resolve } from "node:path";
+import { promisify } from "node:util";
+import { readLiveDocument } from "../../scripts/live-document.ts";
+import { packGateway } from "../../scripts/pack-gateway.ts";
+import { buildIfChanged } from "../../src/cli/build-cache.ts";
 import { buildConsole } from "../../src/cli/console-build.ts";
 import { currentWorker } from "../../src/cli/runtime.ts";
 
-/** Gives the run a copy of the bundle, in a folder that also holds every test's data. */
+const cache = resolve("dist/test");
+
+const sources = {
+  folders: ["src", "migrations", "scripts"],
+  files: ["wrangler.toml", "package.json", "package-lock.json", "test/support/build.ts"],
+  exceptFolders: ["src/console"],
+};
+
+/** Gives the run its own copy of the built package, in a folder that also holds every test's data. */
 export default async function setup(project) {
-  // Only the tests in a browser need the console. The processes that the others start inherit this.
+  // Only the tests in a browser need the console.
   if (project.config.mode.startsWith("browser")) await buildConsole();
   else process.env.SKIP_CONSOLE_BUILD = "1";
 
-  const folder = await mkdtemp(join(tmpdir(), "agw-test-"));
   const worker = await currentWorker();
-  const modulesRoot = join(folder, "bundle");
+  await buildIfChanged(cache, sources, () => buildPackage(worker));
 
-  await cp(worker.modulesRoot, modulesRoot, { recursive: true });
+  const folder = await mkdtemp(join(tmpdir(), "agw-test-"));
+  const root = join(folder, "agw-edge");
+
+  await cp(cache, root, { recursive: true });
+  await cp("package.json", join(root, "package.json"));
+  for (const path of ["node_modules", "dist/assets"]) {
+    await symlink(resolve(path), join(root, path), "junction");
+  }
+
+  const modulesRoot = join(root, "dist/gateway");
   const modules = worker.modules.map(({ type, path }) => ({
     type,
     path: join(modulesRoot, basename(path)),
@@ -22,6 +43,18 @@ export default async function setup(project) {
 
   project.provide("folder", folder);
   project.provide("worker", { ...worker, modulesRoot, modules });
+  project.provide("commandPath", join(root, "dist/cli/main.js"));
+  project.provide("documentPath", join(root, "openapi.json"));
 
   return () => rm(folder, { recursive: true, force: true });
+}
+
+async function buildPackage(worker) {
+  const [document] = await Promise.all([
+    readLiveDocument(worker),
+    packGateway(join(cache, "dist/gateway")),
+    promisify(execFile)(process.execPath, ["scripts/build-cli.js", join(cache, "dist/cli")]),
+  ]);
+
+  await writeFile(join(cache, "openapi.json"), document);
 }
