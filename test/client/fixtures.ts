@@ -5,9 +5,6 @@ import { useGateway } from "../support/gateway.ts";
 import { addAgent } from "../support/hub.ts";
 import { startProxy } from "./proxy.ts";
 
-export const server = useGateway();
-export const provider = useFakeProvider();
-
 const block = (name) => ({ kind: "toolBlock", definition: { name } });
 const tools = [
   { kind: "tool", definition: { name: "ask_user_question" } },
@@ -17,20 +14,6 @@ const tools = [
 export const withApproval = { toolPolicies: { todos_get_all: "ask" } };
 export const readingTodos = { calls: [{ name: "todos_get_all" }] };
 
-/** A new agent, and a client that reaches the gateway through a proxy. */
-export async function setUp({ agent = {}, ...options } = {}) {
-  const proxy = await startProxy(server.gateway);
-  const client = createClient({ url: proxy.url, key: server.api.key, ...options });
-  const { id: agentId } = await addAgent(server.api, provider, { tools, ...agent });
-
-  return {
-    proxy,
-    client,
-    agentId,
-    run: (more = {}) => client.run({ agentId, input: "Hi", ...more }),
-  };
-}
-
 export function open(client, options?) {
   const conversation = client.conversation(options);
   onTestFinished(conversation.close);
@@ -38,11 +21,33 @@ export function open(client, options?) {
   return conversation;
 }
 
-/** The next reply, which the test lets out piece by piece after its first. */
-export function scriptTap(first, ...laterReplies) {
-  const tap = createTap();
-  provider.script({ text: tap }, ...laterReplies);
-  tap.send(first);
+/** One gateway and one provider for all tests of a file. */
+export function useClients() {
+  const server = useGateway();
+  const provider = useFakeProvider();
 
-  return tap;
+  /** A new agent, and a client that reaches the gateway through a proxy. */
+  async function setUp({ agent = {}, ...options } = {}) {
+    const proxy = await startProxy(server.gateway);
+    const client = createClient({ url: proxy.url, key: server.api.key, ...options });
+    const { id: agentId } = await addAgent(server.api, provider, { tools, ...agent });
+
+    return {
+      proxy,
+      client,
+      agentId,
+      run: (more = {}) => client.run({ agentId, input: "Hi", ...more }),
+    };
+  }
+
+  /** The next reply, which the test lets out piece by piece after its first. */
+  function scriptTap(first, ...laterReplies) {
+    const tap = createTap();
+    provider.script({ text: tap }, ...laterReplies);
+    tap.send(first);
+
+    return tap;
+  }
+
+  return { server, provider, setUp, scriptTap };
 }

@@ -1,7 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { asking, collect, firstOf, ofType, question } from "./events.ts";
-import { provider, readingTodos, server, setUp, withApproval } from "./fixtures.ts";
+import { readingTodos, useClients, withApproval } from "./fixtures.ts";
+
+const { server, provider, setUp } = useClients();
 
 describe("a request", () => {
   test.each([

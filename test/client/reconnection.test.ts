@@ -3,7 +3,9 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { RequestError } from "../../src/client/index.ts";
 import { collect, firstOf, ofType, sequencesIn, textIn } from "./events.ts";
-import { provider, readingTodos, scriptTap, server, setUp, withApproval } from "./fixtures.ts";
+import { readingTodos, useClients, withApproval } from "./fixtures.ts";
+
+const { server, provider, setUp, scriptTap } = useClients();
 
 const upTo = (count) => Array.from({ length: count }, (_, index) => index + 1);
 

@@ -3,7 +3,9 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { ApiError, RequestError, textOf, withMessage } from "../../src/client/index.ts";
 import { adminPassword } from "../support/gateway.ts";
 import { collect, firstOf, ofType, textIn } from "./events.ts";
-import { open, provider, scriptTap, server, setUp } from "./fixtures.ts";
+import { open, useClients } from "./fixtures.ts";
+
+const { server, provider, setUp, scriptTap } = useClients();
 
 describe("a turn", () => {
   test("yields typed events up to its finish, and then disconnects", async () => {
