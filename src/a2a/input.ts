@@ -4,7 +4,7 @@ import { attachmentOf, checkParts, newInput } from "../conversations/input.ts";
 import type { Input, InputPart } from "../conversations/records.ts";
 import { AgwException } from "../platform/errors.ts";
 import type { Services } from "../platform/services.ts";
-import { createPartLoader, dataUriOf, type GivenPart } from "../tools/file-addresses.ts";
+import { createPartLoader, dataUriOf, type GivenPart } from "../tools/web/file-addresses.ts";
 
 export async function toInput(services: Services, message: Message): Promise<Input> {
   const parts = await createPartLoader(services, toFile)(message.parts.map(toGivenPart));

@@ -9,10 +9,10 @@ import { IfUnchanged } from "../platform/preconditions.ts";
 import { route } from "../platform/route.ts";
 import { Agent, AgentListItem, AgentUpdate, NewAgent } from "./contracts.ts";
 import { readAgentPage } from "./paging.ts";
-import { selectAgents, selectListItems, toAgent, toListItem, toSharedItem } from "./records.ts";
 import { createAgent, updateAgent } from "./saving.ts";
 import { mayRun, mayRunValues } from "./sharing.ts";
 import { agents } from "./tables.ts";
+import { selectAgents, selectListItems, toAgent, toListItem, toSharedItem } from "./views.ts";
 
 const runnableAgents = precompile((database) =>
   selectListItems(database, mayRun).orderBy(agents.name),

@@ -2,8 +2,8 @@ import { and, count, desc, eq, or, type SQL, sql } from "drizzle-orm";
 import { type Database, precompile } from "../platform/database.ts";
 import { contains, offsetOf, type Page, type PageQuery } from "../platform/paging.ts";
 import type { Agent } from "./contracts.ts";
-import { selectAgents, toAgent } from "./records.ts";
 import { agents } from "./tables.ts";
+import { selectAgents, toAgent } from "./views.ts";
 
 const isOwners = eq(agents.ownerId, sql.placeholder("ownerId"));
 

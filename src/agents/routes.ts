@@ -2,7 +2,7 @@ import type { Route } from "../platform/route.ts";
 import { agentRecordRoutes } from "./agent-routes.ts";
 import { capabilityRoutes } from "./capability-routes.ts";
 import { remoteAgentRoutes } from "./remote/routes.ts";
-import { getSuggestions } from "./suggestions.ts";
+import { getSuggestions } from "./suggestion-routes.ts";
 
 export const agentRoutes: Route[] = [
   ...agentRecordRoutes,

@@ -13,15 +13,15 @@ import type { Services } from "../platform/services.ts";
 import { explain, writeThenRead } from "../platform/writes.ts";
 import { selectLinks } from "../providers/links.ts";
 import { links, type ProviderType, providers } from "../providers/tables.ts";
-import { sharedAgentNeedsRunner } from "../tools/mcp-stdio.ts";
+import { sharedAgentNeedsRunner } from "../tools/mcp/stdio.ts";
 import type { Agent, AgentUpdate, NewAgent } from "./contracts.ts";
 import { replaceBindings, requireBindable, selectBindable } from "./equipment.ts";
 import { type AgentKind, kindOf } from "./kinds.ts";
-import { agentHolder, selectAgents, toAgent } from "./records.ts";
 import { toStoredEndpoint } from "./remote/endpoint.ts";
 import { changesOf, kindOfNew, settingsOfNew } from "./rules.ts";
 import { checkMayShare, releaseSharedName } from "./sharing.ts";
 import { agents } from "./tables.ts";
+import { agentHolder, selectAgents, toAgent } from "./views.ts";
 
 const linkFields = ["modelProviderId", "summaryModelProviderId"] as const;
 

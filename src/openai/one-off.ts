@@ -6,7 +6,7 @@ import type { Brief, EarlierMessage, Input } from "../conversations/records.ts";
 import type { Caller } from "../platform/caller.ts";
 import { AgwException } from "../platform/errors.ts";
 import type { Services } from "../platform/services.ts";
-import { createPartLoader, type GivenPart } from "../tools/file-addresses.ts";
+import { createPartLoader, type GivenPart } from "../tools/web/file-addresses.ts";
 import type { CompletionRequest, Message } from "./contracts.ts";
 
 /** What the request adds to the agent's system prompt. Throws if the caller may add nothing. */

@@ -5,9 +5,9 @@ import { found, IdParams, owned } from "../platform/ownership.ts";
 import { IfUnchanged } from "../platform/preconditions.ts";
 import { type Route, route } from "../platform/route.ts";
 import { Project, ProjectInput } from "./contracts.ts";
-import { selectProjects, toProject } from "./records.ts";
 import { createProject, deleteProject, updateProject } from "./saving.ts";
 import { projects } from "./tables.ts";
+import { selectProjects, toProject } from "./views.ts";
 
 const ownProjects = precompile((database) =>
   selectProjects(database, eq(projects.ownerId, sql.placeholder("ownerId"))).orderBy(

@@ -13,8 +13,8 @@ import type { Services } from "../platform/services.ts";
 import { explain, writeThenRead } from "../platform/writes.ts";
 import type { Project, ProjectInput } from "./contracts.ts";
 import { toFolderName } from "./folder-name.ts";
-import { projectHolder, selectProjects, toProject } from "./records.ts";
 import { projects } from "./tables.ts";
+import { projectHolder, selectProjects, toProject } from "./views.ts";
 
 export async function createProject(
   services: Services,

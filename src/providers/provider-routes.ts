@@ -6,7 +6,7 @@ import { route } from "../platform/route.ts";
 import { explain } from "../platform/writes.ts";
 import { Provider, ProviderInput } from "./contracts.ts";
 import { linkInUse } from "./links.ts";
-import { createProvider, toProvider, updateProvider } from "./providers.ts";
+import { createProvider, toProvider, updateProvider } from "./saving.ts";
 import { providers } from "./tables.ts";
 
 const listProviders = route(

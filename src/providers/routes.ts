@@ -1,5 +1,5 @@
 import type { Route } from "../platform/route.ts";
-import { discoverModels } from "./discovery.ts";
+import { discoverModels } from "./discovery/routes.ts";
 import { linkRoutes } from "./link-routes.ts";
 import { modelRoutes } from "./model-routes.ts";
 import { providerRecordRoutes } from "./provider-routes.ts";

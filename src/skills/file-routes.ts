@@ -5,7 +5,7 @@ import { found, owned } from "../platform/ownership.ts";
 import { route } from "../platform/route.ts";
 import { SkillFileContent, SkillFileInfo } from "./contracts.ts";
 import { joinPieces, manifestPath, selectFileInfos, selectPieces } from "./files.ts";
-import { selectSkills } from "./skills.ts";
+import { selectSkills } from "./saving.ts";
 import { skills } from "./tables.ts";
 
 const listFiles = route(

@@ -5,7 +5,7 @@ import { found, IdParams, owned } from "../platform/ownership.ts";
 import { contains, offsetOf, PageQuery, pageOf } from "../platform/paging.ts";
 import { route } from "../platform/route.ts";
 import { NewSkillForm, Skill, SkillForm } from "./contracts.ts";
-import { createSkill, selectSkills, toSkill, updateSkill } from "./skills.ts";
+import { createSkill, selectSkills, toSkill, updateSkill } from "./saving.ts";
 import { maxArchiveBytes } from "./sources.ts";
 import { skills } from "./tables.ts";
 

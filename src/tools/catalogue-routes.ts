@@ -4,7 +4,7 @@ import { route } from "../platform/route.ts";
 import type { Services } from "../platform/services.ts";
 import { type BuiltInTool, builtInTools } from "./catalogue.ts";
 import { ToolInfo } from "./contracts.ts";
-import { webFetchFor } from "./web-page.ts";
+import { webFetchFor } from "./web/page.ts";
 
 const agentsAndProjects = 1 | 2;
 

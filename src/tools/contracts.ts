@@ -4,7 +4,7 @@ import { KiB } from "../platform/bytes.ts";
 import { atMostBytes, optionalText } from "../platform/fields.ts";
 import { emptyId, Id } from "../platform/ids.ts";
 import { HeaderMap } from "../platform/secret-maps.ts";
-import { hasOnlyKnownPlaceholders, mcpTransportTypes } from "./mcp-connection.ts";
+import { hasOnlyKnownPlaceholders, mcpTransportTypes } from "./mcp/connection.ts";
 
 export const ToolInfo = z
   .object({

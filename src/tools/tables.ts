@@ -1,8 +1,8 @@
 import { index, integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import { ownedColumns } from "../platform/audit.ts";
 import type { SealedMap } from "../platform/secret-maps.ts";
-import type { McpTool } from "./mcp-client.ts";
-import { mcpTransportTypes } from "./mcp-connection.ts";
+import type { McpTool } from "./mcp/client.ts";
+import { mcpTransportTypes } from "./mcp/connection.ts";
 
 export const mcpServers = sqliteTable(
   "mcp_servers",

@@ -5,7 +5,7 @@ import { users } from "../auth/tables.ts";
 import { keyPlaceholders } from "../conversations/rows.ts";
 import { precompile } from "../platform/database.ts";
 import { AgwException } from "../platform/errors.ts";
-import { defaultRow, ownRow } from "./filters.ts";
+import { defaultRow, ownRow } from "./budget-rows.ts";
 
 const defaultMaxRunningTurns = 100;
 

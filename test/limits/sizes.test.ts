@@ -18,7 +18,7 @@ import { bind, parseJson } from "../../src/platform/binding.ts";
 import { emptyId } from "../../src/platform/ids.ts";
 import { checkingEveryHop } from "../../src/platform/outbound.ts";
 import { ProviderInput } from "../../src/providers/contracts.ts";
-import { createReader } from "../../src/providers/reader.ts";
+import { createReader } from "../../src/providers/discovery/reader.ts";
 import { Roster } from "../../src/runners/roster.ts";
 import { unpackSkill } from "../../src/skills/archive.ts";
 import { parseManifest } from "../../src/skills/manifest.ts";

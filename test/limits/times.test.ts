@@ -7,10 +7,10 @@ import { webTools } from "../../src/execution/tools/web.ts";
 import { createDatabase } from "../../src/platform/database.ts";
 import { createDriver } from "../../src/platform/drivers.ts";
 import { unlessAborted } from "../../src/platform/time.ts";
-import { createReader } from "../../src/providers/reader.ts";
+import { createReader } from "../../src/providers/discovery/reader.ts";
 import { readRemoteSkill } from "../../src/skills/sources.ts";
-import { createPartLoader } from "../../src/tools/file-addresses.ts";
-import { openChannel } from "../../src/tools/mcp-transport.ts";
+import { openChannel } from "../../src/tools/mcp/transport.ts";
+import { createPartLoader } from "../../src/tools/web/file-addresses.ts";
 import { modelAt } from "../models/calling.ts";
 
 const url = "https://silent.test/a.json";

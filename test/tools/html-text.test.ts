@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { htmlToText } from "../../src/tools/html-text.ts";
+import { htmlToText } from "../../src/tools/web/html-text.ts";
 
 const read = (html, maxLength = 100_000) => htmlToText(html, "https://site.test/a/b", maxLength);
 

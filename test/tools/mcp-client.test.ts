@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { createOutboundFetch } from "../../src/platform/outbound.ts";
-import { listMcpTools, openMcpSession } from "../../src/tools/mcp-client.ts";
+import { listMcpTools, openMcpSession } from "../../src/tools/mcp/client.ts";
 import { startEverythingServer, startMcpServer } from "../support/mcp-server.ts";
 
 const fetch = createOutboundFetch({ isDevelopment: true });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { readWebPage, webFetchFor } from "../../src/tools/web-page.ts";
+import { readWebPage, webFetchFor } from "../../src/tools/web/page.ts";
 
 const never = new AbortController().signal;
 const MiB = 2 ** 20;

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { bind } from "../../platform/binding.ts";
 import type { Services } from "../../platform/services.ts";
 import { within } from "../../platform/time.ts";
-import { readWebPage, webFetchFor } from "../../tools/web-page.ts";
+import { readWebPage, webFetchFor } from "../../tools/web/page.ts";
 import { parametersOf, type RemoteTool, type ToolResult } from "./tool.ts";
 
 const pageTimeoutMs = 30_000;

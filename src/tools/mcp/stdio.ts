@@ -1,14 +1,14 @@
 // A stdio server is only a name here. Its command is on a runner, whose owner has chosen it.
 
 import { and, eq } from "drizzle-orm";
-import { agents } from "../agents/tables.ts";
-import { type Database, inList } from "../platform/database.ts";
-import { AgwException } from "../platform/errors.ts";
-import { invalidField } from "../platform/fields.ts";
-import type { Runners } from "../runners/jobs.ts";
-import type { Need } from "../runners/object.ts";
-import type { RunnerAddress } from "../runners/protocol.ts";
-import { type McpTool, toMcpTool } from "./mcp-client.ts";
+import { agents } from "../../agents/tables.ts";
+import { type Database, inList } from "../../platform/database.ts";
+import { AgwException } from "../../platform/errors.ts";
+import { invalidField } from "../../platform/fields.ts";
+import type { Runners } from "../../runners/jobs.ts";
+import type { Need } from "../../runners/object.ts";
+import type { RunnerAddress } from "../../runners/protocol.ts";
+import { type McpTool, toMcpTool } from "./client.ts";
 
 export async function findStdioServer(
   runners: Runners,

@@ -1,10 +1,10 @@
 import pLimit from "p-limit";
 import { z } from "zod";
-import { AgwException } from "../platform/errors.ts";
-import { maxRequestsAtOnce } from "../platform/outbound.ts";
-import { ContextWindow, ModelName, TokenCount } from "./contracts.ts";
+import { AgwException } from "../../platform/errors.ts";
+import { maxRequestsAtOnce } from "../../platform/outbound.ts";
+import { ContextWindow, ModelName, TokenCount } from "../contracts.ts";
+import type { ProviderType } from "../tables.ts";
 import type { Reader } from "./reader.ts";
-import type { ProviderType } from "./tables.ts";
 
 // How each type of provider lists its models. An odd entry or figure never spoils the rest.
 

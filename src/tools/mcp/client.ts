@@ -1,11 +1,11 @@
 import type { Tool } from "@modelcontextprotocol/client";
-import { fitsIn, formatLimit, MiB } from "../platform/bytes.ts";
-import type { Fetch } from "../platform/outbound.ts";
-import { unlessAborted } from "../platform/time.ts";
-import type { McpConnection } from "./mcp-connection.ts";
-import { resultToText } from "./mcp-content.ts";
-import { toMcpFailure } from "./mcp-failures.ts";
-import { type Channel, openChannel } from "./mcp-transport.ts";
+import { fitsIn, formatLimit, MiB } from "../../platform/bytes.ts";
+import type { Fetch } from "../../platform/outbound.ts";
+import { unlessAborted } from "../../platform/time.ts";
+import type { McpConnection } from "./connection.ts";
+import { resultToText } from "./content.ts";
+import { toMcpFailure } from "./failures.ts";
+import { type Channel, openChannel } from "./transport.ts";
 
 export interface McpTool {
   name: string;

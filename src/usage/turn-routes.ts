@@ -6,7 +6,7 @@ import { now } from "../platform/audit.ts";
 import { Id } from "../platform/ids.ts";
 import { pageSizeOf } from "../platform/paging.ts";
 import { route } from "../platform/route.ts";
-import { matching } from "./filters.ts";
+import { matching } from "./budget-rows.ts";
 import { TurnReport, toTurnReport } from "./turn-report.ts";
 
 /** The order of admission. It needs no index, and each index costs every turn a written row. */

@@ -1,9 +1,9 @@
 import type { Client, Transport } from "@modelcontextprotocol/client";
-import { formatLimit, MiB } from "../platform/bytes.ts";
-import type { Fetch } from "../platform/outbound.ts";
-import { unlessAborted, within } from "../platform/time.ts";
-import type { McpConnection } from "./mcp-connection.ts";
-import { httpStatusIn } from "./mcp-failures.ts";
+import { formatLimit, MiB } from "../../platform/bytes.ts";
+import type { Fetch } from "../../platform/outbound.ts";
+import { unlessAborted, within } from "../../platform/time.ts";
+import type { McpConnection } from "./connection.ts";
+import { httpStatusIn } from "./failures.ts";
 
 const maxAnswerBytes = 16 * MiB;
 const maxListPages = 50;

@@ -1,6 +1,6 @@
-import { AgwException, findException } from "../platform/errors.ts";
-import { toSafeReason } from "../platform/reasons.ts";
-import type { McpConnection } from "./mcp-connection.ts";
+import { AgwException, findException } from "../../platform/errors.ts";
+import { toSafeReason } from "../../platform/reasons.ts";
+import type { McpConnection } from "./connection.ts";
 
 /** The status of the HTTP answer behind an error of either transport, if there was one. */
 export function httpStatusIn(error: unknown): number | undefined {

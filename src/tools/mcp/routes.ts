@@ -1,17 +1,17 @@
 import { and, count, eq } from "drizzle-orm";
 import { z } from "zod";
-import { AgwException, type ErrorName } from "../platform/errors.ts";
-import { Id } from "../platform/ids.ts";
-import { found, IdParams, owned } from "../platform/ownership.ts";
-import { contains, offsetOf, PageQuery, pageOf } from "../platform/paging.ts";
-import { IfUnchanged } from "../platform/preconditions.ts";
-import { route } from "../platform/route.ts";
-import { createRunners } from "../runners/jobs.ts";
-import { McpConnectResult, McpServer, McpServerSettings, NewMcpServer } from "./contracts.ts";
-import { createMcpServer, selectMcpServers, toMcpServer, updateMcpServer } from "./mcp-servers.ts";
-import { findStdioServer } from "./mcp-stdio.ts";
-import { refreshMcpTools } from "./mcp-tool-cache.ts";
-import { mcpServers } from "./tables.ts";
+import { AgwException, type ErrorName } from "../../platform/errors.ts";
+import { Id } from "../../platform/ids.ts";
+import { found, IdParams, owned } from "../../platform/ownership.ts";
+import { contains, offsetOf, PageQuery, pageOf } from "../../platform/paging.ts";
+import { IfUnchanged } from "../../platform/preconditions.ts";
+import { route } from "../../platform/route.ts";
+import { createRunners } from "../../runners/jobs.ts";
+import { McpConnectResult, McpServer, McpServerSettings, NewMcpServer } from "../contracts.ts";
+import { mcpServers } from "../tables.ts";
+import { createMcpServer, selectMcpServers, toMcpServer, updateMcpServer } from "./saving.ts";
+import { findStdioServer } from "./stdio.ts";
+import { refreshMcpTools } from "./tool-cache.ts";
 
 const connectTimeoutMs = 30_000;
 

@@ -1,5 +1,5 @@
 import { Parser } from "htmlparser2";
-import { AgwException } from "../platform/errors.ts";
+import { AgwException } from "../../platform/errors.ts";
 import { createTextWriter } from "./text-writer.ts";
 
 /** The parser's work for each tag grows with its depth. Browsers stop nesting here too. */

@@ -1,21 +1,21 @@
 import { and, eq, getTableColumns, type SQL, sql } from "drizzle-orm";
-import { linkedIds } from "../agents/equipment.ts";
-import { agentMcpServers, agents } from "../agents/tables.ts";
-import { auditOf, now } from "../platform/audit.ts";
-import { type Database, inList } from "../platform/database.ts";
-import { invalidField } from "../platform/fields.ts";
-import { newId } from "../platform/ids.ts";
-import { checkOutboundUrl } from "../platform/outbound.ts";
-import { found, owned } from "../platform/ownership.ts";
-import { lastChangedFirst } from "../platform/paging.ts";
-import { type Edited, failIfChanged, recordChanged } from "../platform/preconditions.ts";
-import { mask, maskMap, sealHeaders } from "../platform/secret-maps.ts";
-import type { Services } from "../platform/services.ts";
-import { explain, writeThenRead } from "../platform/writes.ts";
-import type { McpServer, McpServerSettings, NewMcpServer } from "./contracts.ts";
-import { checkNoneIsShared } from "./mcp-stdio.ts";
-import { hasTarget } from "./mcp-tool-cache.ts";
-import { type McpServerRow, mcpServers } from "./tables.ts";
+import { linkedIds } from "../../agents/equipment.ts";
+import { agentMcpServers, agents } from "../../agents/tables.ts";
+import { auditOf, now } from "../../platform/audit.ts";
+import { type Database, inList } from "../../platform/database.ts";
+import { invalidField } from "../../platform/fields.ts";
+import { newId } from "../../platform/ids.ts";
+import { checkOutboundUrl } from "../../platform/outbound.ts";
+import { found, owned } from "../../platform/ownership.ts";
+import { lastChangedFirst } from "../../platform/paging.ts";
+import { type Edited, failIfChanged, recordChanged } from "../../platform/preconditions.ts";
+import { mask, maskMap, sealHeaders } from "../../platform/secret-maps.ts";
+import type { Services } from "../../platform/services.ts";
+import { explain, writeThenRead } from "../../platform/writes.ts";
+import type { McpServer, McpServerSettings, NewMcpServer } from "../contracts.ts";
+import { type McpServerRow, mcpServers } from "../tables.ts";
+import { checkNoneIsShared } from "./stdio.ts";
+import { hasTarget } from "./tool-cache.ts";
 
 const { tools: _, ...shownColumns } = getTableColumns(mcpServers);
 

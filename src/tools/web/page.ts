@@ -1,12 +1,12 @@
-import { formatLimit, KiB, MiB, readAtMost } from "../platform/bytes.ts";
-import { AgwException, findException } from "../platform/errors.ts";
+import { formatLimit, KiB, MiB, readAtMost } from "../../platform/bytes.ts";
+import { AgwException, findException } from "../../platform/errors.ts";
 import {
   checkingEveryHop,
   checkOutboundUrl,
   type Fetch,
   hasPublicName,
-} from "../platform/outbound.ts";
-import type { Services } from "../platform/services.ts";
+} from "../../platform/outbound.ts";
+import type { Services } from "../../platform/services.ts";
 
 const maxPageBytes = 5 * MiB;
 const maxTextLength = 100_000;

@@ -1,9 +1,9 @@
 import type { z } from "zod";
-import { formatLimit, MiB, readAtMost } from "../platform/bytes.ts";
-import { AgwException } from "../platform/errors.ts";
-import type { Fetch } from "../platform/outbound.ts";
-import type { ProviderConnection } from "./connection.ts";
-import { headersOf, reasonIn, urlOf } from "./requests.ts";
+import { formatLimit, MiB, readAtMost } from "../../platform/bytes.ts";
+import { AgwException } from "../../platform/errors.ts";
+import type { Fetch } from "../../platform/outbound.ts";
+import type { ProviderConnection } from "../connection.ts";
+import { headersOf, reasonIn, urlOf } from "../requests.ts";
 
 /** For all the requests of one discovery together. */
 const timeLimitSeconds = 20;

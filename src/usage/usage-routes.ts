@@ -6,8 +6,8 @@ import { invalidField } from "../platform/fields.ts";
 import { Id } from "../platform/ids.ts";
 import { offsetOf, PageQuery } from "../platform/paging.ts";
 import { route } from "../platform/route.ts";
+import { matching } from "./budget-rows.ts";
 import { UsageCounts } from "./calls.ts";
-import { matching } from "./filters.ts";
 import { total } from "./sums.ts";
 import { usage } from "./tables.ts";
 

@@ -1,17 +1,17 @@
 import { and, eq } from "drizzle-orm";
-import { AgwException } from "../platform/errors.ts";
-import { createOutboundFetch } from "../platform/outbound.ts";
-import { found, owned } from "../platform/ownership.ts";
-import { route } from "../platform/route.ts";
-import type { Services } from "../platform/services.ts";
-import { connectionOf, type ProviderConnection } from "./connection.ts";
-import { Discovery, DiscoveryRequest } from "./contracts.ts";
-import { toEndpoint } from "./endpoint.ts";
-import { limitsOf } from "./model-limits.ts";
+import { AgwException } from "../../platform/errors.ts";
+import { createOutboundFetch } from "../../platform/outbound.ts";
+import { found, owned } from "../../platform/ownership.ts";
+import { route } from "../../platform/route.ts";
+import type { Services } from "../../platform/services.ts";
+import { connectionOf, type ProviderConnection } from "../connection.ts";
+import { Discovery, DiscoveryRequest } from "../contracts.ts";
+import { toEndpoint } from "../endpoint.ts";
+import { limitsOf } from "../model-limits.ts";
+import { isKeyMask, type ProviderSecrets, sealSecrets } from "../secrets.ts";
+import { type ProviderType, providers } from "../tables.ts";
 import { type ListedModel, listModelsOf } from "./model-lists.ts";
 import { createReader } from "./reader.ts";
-import { isKeyMask, type ProviderSecrets, sealSecrets } from "./secrets.ts";
-import { type ProviderType, providers } from "./tables.ts";
 
 export const discoverModels = route(
   {

@@ -1,10 +1,10 @@
 import { and, eq, type SQL } from "drizzle-orm";
-import { now } from "../platform/audit.ts";
-import { createOutboundFetch } from "../platform/outbound.ts";
-import type { Services } from "../platform/services.ts";
-import { listMcpTools, type McpTool } from "./mcp-client.ts";
-import { toMcpConnection } from "./mcp-connection.ts";
-import { type McpServerRow, mcpServers } from "./tables.ts";
+import { now } from "../../platform/audit.ts";
+import { createOutboundFetch } from "../../platform/outbound.ts";
+import type { Services } from "../../platform/services.ts";
+import { type McpServerRow, mcpServers } from "../tables.ts";
+import { listMcpTools, type McpTool } from "./client.ts";
+import { toMcpConnection } from "./connection.ts";
 
 type Target = Pick<McpServerRow, "transportType" | "url" | "headers">;
 

@@ -1,12 +1,12 @@
 // Files that a caller gives by address. They get the network that a model's `web_fetch` gets.
 
-import { attachmentOf, maxMessageBytes, messageTooLarge } from "../conversations/input.ts";
-import type { InputPart } from "../conversations/records.ts";
-import { readAtMost } from "../platform/bytes.ts";
-import { AgwException, findException } from "../platform/errors.ts";
-import type { Services } from "../platform/services.ts";
-import { within } from "../platform/time.ts";
-import { webFetchFor } from "./web-page.ts";
+import { attachmentOf, maxMessageBytes, messageTooLarge } from "../../conversations/input.ts";
+import type { InputPart } from "../../conversations/records.ts";
+import { readAtMost } from "../../platform/bytes.ts";
+import { AgwException, findException } from "../../platform/errors.ts";
+import type { Services } from "../../platform/services.ts";
+import { within } from "../../platform/time.ts";
+import { webFetchFor } from "./page.ts";
 
 /** Both for all files of a request together. */
 const downloadTimeoutMs = 30_000;

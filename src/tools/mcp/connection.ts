@@ -1,5 +1,5 @@
-import { openMap, type SealedMap } from "../platform/secret-maps.ts";
-import type { Vault } from "../platform/vault.ts";
+import { openMap, type SealedMap } from "../../platform/secret-maps.ts";
+import type { Vault } from "../../platform/vault.ts";
 
 export const mcpTransportTypes = ["http", "sse", "stdio"] as const;
 
