@@ -8,7 +8,7 @@ import {
   JobEvent,
   type Reply,
 } from "../../runners/protocol.ts";
-import { without } from "./secrets.ts";
+import { createMasker } from "./secrets.ts";
 
 /** The least time between two batches that only carry on a text. */
 export const batchIntervalMs = 25;
@@ -32,7 +32,7 @@ export class Job {
   readonly id: string;
 
   readonly #send: (batch: Batch) => void;
-  readonly #secrets: string[];
+  readonly #mask: (event: JobEvent) => JobEvent[];
   readonly #stopper = new AbortController();
   readonly #asks = new Map<string, (reply: Reply) => void>();
   #kept: { event: JobEvent; length: number }[] = [];
@@ -47,7 +47,7 @@ export class Job {
   constructor(id: string, send: (batch: Batch) => void, secrets: string[]) {
     this.id = id;
     this.#send = send;
-    this.#secrets = secrets;
+    this.#mask = createMasker(secrets);
   }
 
   /** Aborted when the work is no longer wanted. */
@@ -59,11 +59,12 @@ export class Job {
     if (this.#isOver) return;
 
     // The gateway dismisses a runner whose message it cannot read, and so ends all its jobs.
-    const sendable = JSON.parse(without(this.#secrets, JSON.stringify(event)));
-    const { data, error } = JobEvent.safeParse(sendable);
+    for (const masked of this.#mask(event)) {
+      const { data, error } = JobEvent.safeParse(masked);
 
-    if (data) this.#keep(data);
-    else this.#fail(`The agent has reported what cannot be read. ${z.prettifyError(error)}`);
+      if (data) this.#keep(data);
+      else this.#fail(`The agent has reported what cannot be read. ${z.prettifyError(error)}`);
+    }
 
     if (this.#keptLength > maxKeptLength && !this.#isOver) {
       this.#fail("The agent has put out 64 MiB that the gateway did not take, and was stopped.");
@@ -124,6 +125,8 @@ export class Job {
   }
 
   #keep(event: JobEvent): void {
+    if (this.#isOver) return;
+
     const last = this.#kept.at(-1);
     const isUnsent = this.#acknowledged + this.#kept.length > this.#sent;
 
