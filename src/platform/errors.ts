@@ -61,6 +61,7 @@ export const errorCodes = {
   RequestTooLarge: 4130101,
   ContextWindowExceeded: 4130102,
   IdempotencyKeyReused: 4220101,
+  ContentRefused: 4220102,
   WebSocketRequired: 4260101,
   TooManyAuthenticationAttempts: 4290001,
   BudgetExceeded: 4290101,

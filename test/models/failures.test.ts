@@ -28,6 +28,12 @@ test.for([
   [402, "Insufficient Balance", "refused"],
   [404, "No such model", "refused"],
   [429, "insufficient_quota", "refused"],
+  [400, "The prompt triggered the content management policy.", "filtered"],
+  [400, "Invalid prompt: your prompt was flagged", "filtered"],
+  [400, "Output blocked by content filtering policy", "filtered"],
+  [400, "Content Exists Risk", "filtered"],
+  [403, "This model requires moderation. Your input was flagged", "filtered"],
+  [503, "The content filter is down", "transient"],
 ])("%d '%s' is %s", async ([status, message, reason]) => {
   expect(await failureOf(refusal(status, saying(message), { "request-id": "r1" }))).toMatchObject({
     error: `The provider Acme answered ${status}: ${message}`,

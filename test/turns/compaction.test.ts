@@ -103,3 +103,16 @@ test("Anthropic is asked to cache the request up to its newest message", async (
   const cacheControl = body.cache_control ?? body.messages.at(-1).content.at(-1).cache_control;
   expect(cacheControl).toEqual({ type: "ephemeral" });
 });
+
+test("a summary that a filter has cut short does not take the conversation's place", async () => {
+  const [hub, agent] = [await connect(), await newAgent({ limits })];
+  const summaries = [{ text: "HALF", stopReason: "refusal" }, "THE SUMMARY"];
+  provider.script((request) => (isCompaction(request) ? summaries.shift() : words(1500)));
+
+  await hub.run(agent, "First");
+  expect((await hub.run(agent, words(1000))).errorCode).toBe("4220102");
+  await hub.run(agent, words(1000));
+
+  expect(provider.requests.at(-1).messages[0].text).toContain("THE SUMMARY");
+  expect(JSON.stringify(provider.requests.map(({ body }) => body))).not.toContain("HALF");
+});

@@ -266,3 +266,28 @@ test("each request begins with the whole of the one before, for the provider's c
     expect(messages.slice(0, bodies[index].messages.length)).toEqual(bodies[index].messages);
   }
 });
+
+test.each([
+  ["Anthropic", { text: "Half of FORBIDDEN", stopReason: "refusal" }],
+  ["OpenAIResponses", { stopReason: "refusal" }],
+  ["OpenAIChatCompletions", { status: 400, message: "Against the content management policy." }],
+])(
+  "a turn that %s filters stays in the history, and spoils no later turn",
+  async (providerType, refusal) => {
+    const { agent } = await agentWith({ read: { run: () => "FORBIDDEN" } }, { providerType });
+    const filtering = ({ body }) =>
+      JSON.stringify(body).includes("FORBIDDEN") ? refusal : "Fine.";
+    provider.script("Hello.", calling("read"), filtering);
+    const hub = await connect(fullAccess);
+    await hub.run(agent, "Hi");
+
+    expect(await hub.run(agent, "Read")).toMatchObject({ status: "failed", errorCode: "4220102" });
+    expect(provider.requests).toHaveLength(3);
+    expect((await hub.run(agent, "Say FORBIDDEN")).errorCode).toBe("4220102");
+    expect((await hub.run(agent, "Something else")).text).toBe("Fine.");
+
+    const sent = provider.requests.at(-1).messages.map(({ text }) => text);
+    expect(sent.join("\n")).toMatch(/^Hi\nHello.*left out.*effect: read.*left out.*else$/s);
+    expect((await historyOf(server.api, hub)).results).toMatchObject([{ content: "FORBIDDEN" }]);
+  },
+);

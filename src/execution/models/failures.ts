@@ -8,6 +8,8 @@ const saysTooLong =
 const saysNoCredit = /insufficient_quota|billing_error|credit balance/i;
 const saysStaleReplay = /invalid\W+signature|thought[ _]signature|encrypted[ _]content/i;
 const saysFile = /image|vision|multimodal|media[ _]type|pdf|\bdocuments?\b|\bfiles?\b/i;
+const saysFiltered =
+  /content[ _](filter(ing)?\b|policy|management policy|exists risk)|(prompt|input) was flagged/i;
 const saysInvalid = /invalid_request|invalid_prompt|authentication|permission/i;
 
 /** A refusal, or with `status` 200 an error within the stream. `body` is its JSON, or its text. */
@@ -37,6 +39,7 @@ export function toModelError(
 }
 
 function classify(request: ModelRequest, status: number, text: string): ModelFailure["reason"] {
+  if ([200, 400, 403].includes(status) && saysFiltered.test(text)) return "filtered";
   if (saysNoCredit.test(text) || [401, 402, 403].includes(status)) return "refused";
   if (status === 429 || status === 408) return "transient";
   if (saysTooLong.test(text)) return "context";

@@ -112,9 +112,10 @@ export interface ModelFailure {
    * - `attachment`: the model does not take a file of the request.
    * - `schema`: the provider does not take `responseSchema`.
    * - `replay`: the provider no longer takes the reasoning that it once signed.
+   * - `filtered`: the provider's content filter has refused the request or the reply.
    * - `refused`: anything else that another try would not mend.
    */
-  reason: "transient" | "context" | "attachment" | "schema" | "replay" | "refused";
+  reason: "transient" | "context" | "attachment" | "schema" | "replay" | "filtered" | "refused";
   status?: number;
   requestId?: string;
   retryAfterMs?: number;

@@ -32,15 +32,21 @@ export const Questions = z.object({
 
 const Note = z.string().max(10_000).nullish();
 
-const Response = z.object({
+const Answers = z.object({
   answers: z.record(z.string(), text(10_000)),
   annotations: z.record(z.string(), z.object({ preview: Note, notes: Note })).nullish(),
 });
 
+export function toQuestion(payload: z.output<typeof Questions>): Question {
+  const prompt = payload.questions.map(({ question }) => question).join("\n");
+
+  return { inputKind: "questions", prompt, payload };
+}
+
 /** Throws unless the response answers each question of the payload, and no other. */
-export function checkAnswers(payload: unknown, responseData: unknown): z.output<typeof Response> {
+export function checkAnswers(payload: unknown, responseData: unknown): z.output<typeof Answers> {
   const asked = Questions.parse(payload).questions.map(({ question }) => question);
-  const response = bind(z.object({ responseData: Response }), { responseData }).responseData;
+  const response = bind(z.object({ responseData: Answers }), { responseData }).responseData;
 
   const missing = asked.find((question) => !Object.hasOwn(response.answers, question));
   const unknown = Object.keys({ ...response.answers, ...response.annotations }).find(
@@ -68,12 +74,7 @@ export function questionTools(): LocalTool[] {
       approval: "never",
       isPlanSafe: true,
 
-      question(values): Question | undefined {
-        const payload = bind(Questions, values);
-        const prompt = payload.questions.map(({ question }) => question).join("\n");
-
-        return { inputKind: "questions", prompt, payload };
-      },
+      question: (values) => toQuestion(bind(Questions, values)),
 
       apply({ values, response }): LocalResult {
         const payload = bind(Questions, values);

@@ -13,10 +13,10 @@ import {
   type OfferedTool,
   parseArguments,
   type RemoteTool,
-  type ToolResult,
 } from "../../tools/tool.ts";
+import { needsApproval, recordGrant } from "../approval.ts";
 import type { RunningTurn } from "../engine.ts";
-import { needsApproval, recordGrant } from "./approval.ts";
+import { callResult, failedCall } from "../records.ts";
 
 /** A Worker's request to another server may stay open for 15 minutes. */
 export const toolTimeoutMs = 10 * 60_000;
@@ -34,9 +34,12 @@ export async function settleCalls(
   const calls = unfinishedCalls(records);
   if (calls.length === 0) return "settled";
 
-  const tooMany = calls.splice(maxCallsPerStep);
-  const refusal = failure(`One reply may make at most ${maxCallsPerStep} calls.`);
-  if (tooMany.length > 0) await turn.commit(...tooMany.map((call) => toRecord(call, refusal)));
+  const refused = calls
+    .splice(maxCallsPerStep)
+    .map(({ callId }) =>
+      failedCall(callId, `One reply may make at most ${maxCallsPerStep} calls.`),
+    );
+  if (refused.length > 0) await turn.commit(...refused);
 
   // One by one, so that requests are shown, and local tools applied, in the model's order.
   const runs: (() => Promise<void>)[] = [];
@@ -62,13 +65,11 @@ async function judge(
   call: Call,
   tool: OfferedTool | undefined,
 ): Promise<StoredRecord[] | { run(): Promise<void> }> {
-  const refuse = (reason: string): StoredRecord[] => [toRecord(call, failure(reason))];
+  const refuse = (reason: string): StoredRecord[] => [failedCall(call.callId, reason)];
   const values = parseArguments(call.arguments);
+  const mayRunAgain = tool?.kind === "remote" && (tool.isRepeatable || tool.isResumable);
 
-  if (
-    hasStarted(records, call.callId) &&
-    !(tool?.kind === "remote" && (tool.isRepeatable || tool.isResumable))
-  ) {
+  if (hasStarted(records, call.callId) && !mayRunAgain) {
     return refuse(
       "The server restarted while this tool ran, so its outcome is unknown. It was not run again. " +
         "Check whether it had its effect before you repeat it.",
@@ -128,11 +129,11 @@ function applyLocal(
         response,
       });
 
-      records = [toRecord(call, result), ...events];
+      records = [callResult(call.callId, result), ...events];
     }
   } catch (error) {
     if (!findException(error)) throw error;
-    records = [toRecord(call, failure(describe(error)))];
+    records = [failedCall(call.callId, describe(error))];
   }
 
   return turn.commit(...records);
@@ -149,9 +150,9 @@ async function runRemote(
   const doubt = tool.isRepeatable ? "" : " It may or may not have had its effect.";
   const result = await within(toolTimeoutMs, (timeout) =>
     tool.run(values, AbortSignal.any([timeout, turn.signal]), call.callId),
-  ).catch((error) => failure(`The tool failed: ${describe(error)}${doubt}`));
+  ).catch((error) => ({ content: `The tool failed: ${describe(error)}${doubt}`, isError: true }));
 
-  await turn.commit(toRecord(call, result));
+  await turn.commit(callResult(call.callId, result));
 }
 
 /** The request of that kind about a call, if one was made, with its answer if that has come. */
@@ -176,14 +177,6 @@ function ask({ callId, name }: Call, request: Ask): StoredRecord {
   const interaction = { ...request, interactionId: newId(), source: { toolName: name, callId } };
 
   return { type: "interaction", messageId: newId(), interaction };
-}
-
-function toRecord({ callId }: Call, { content, isError = false }: ToolResult): StoredRecord {
-  return { type: "call-result", messageId: newId(), callId, content, isError };
-}
-
-function failure(content: string): ToolResult {
-  return { content, isError: true };
 }
 
 function describe(error: unknown): string {

@@ -4,9 +4,10 @@ import { newId } from "../../../platform/ids.ts";
 import { ModelError } from "../../models/model.ts";
 import { closeOpenRequest, countSteps, waitingSteers } from "../../open-ends.ts";
 import type { Ending, RunningTurn } from "../engine.ts";
+import { hasResult } from "../json-answer.ts";
 import type { Agent } from "./agent.ts";
 import { settleCalls } from "./calls.ts";
-import { conclude, hasResult } from "./result.ts";
+import { conclude } from "./result.ts";
 import { createStepper } from "./step.ts";
 import { finalAnswer } from "./transcript.ts";
 
@@ -69,14 +70,23 @@ async function deliverSteers(turn: RunningTurn, stepIndex: number): Promise<void
 }
 
 function toException({ message, failure }: ModelError): AgwException {
-  if (failure.reason === "context") {
-    return new AgwException(
-      "ContextWindowExceeded",
-      `The request does not fit the model's context window. ${message}`,
-    );
+  switch (failure.reason) {
+    case "context":
+      return new AgwException(
+        "ContextWindowExceeded",
+        `The request does not fit the model's context window. ${message}`,
+      );
+    case "filtered":
+      return new AgwException(
+        "ContentRefused",
+        `A content filter has stopped this turn, so later turns will not show it to the model. ${message}`,
+      );
+    case "attachment":
+      return new AgwException(
+        "ModelRequestFailed",
+        `The model does not take an attachment. ${message}`,
+      );
+    default:
+      return new AgwException("ModelRequestFailed", message);
   }
-
-  const lead = failure.reason === "attachment" ? "The model does not take an attachment. " : "";
-
-  return new AgwException("ModelRequestFailed", lead + message);
 }

@@ -19,7 +19,7 @@ export const retryDelaysMs = [500, 1000, 2000, 4000];
 /** A provider that asks for a longer wait than this is not tried again. */
 export const maxRetryAfterMs = 60_000;
 
-export interface Call extends Omit<ModelRequest, "signal" | "onDelta"> {
+export interface ModelCall extends Omit<ModelRequest, "signal" | "onDelta"> {
   purpose: ModelRequestNote["purpose"];
   estimatedInput: number;
 }
@@ -35,7 +35,7 @@ export interface Replied extends ModelReply {
 export async function callModel(
   turn: RunningTurn,
   model: AgentModel,
-  { purpose, estimatedInput, ...request }: Call,
+  { purpose, estimatedInput, ...request }: ModelCall,
 ): Promise<Replied> {
   await model.beforeCall();
   turn.signal.throwIfAborted();
@@ -65,7 +65,7 @@ export async function callModel(
   }
 
   function closing(
-    { status, requestId, usage }: Partial<ModelReply>,
+    { status, requestId, usage, stopReason }: Partial<ModelReply>,
     note: Partial<ModelReplyNote> = {},
   ): StoredRecord[] {
     timing.durationMs = Date.now() - startedAt;
@@ -73,53 +73,73 @@ export async function callModel(
     timing.providerRequestId = requestId;
 
     const reply: StoredRecord = { ...note, type: "reply", messageId, timing };
-    if (!note.stopReason && timing.firstTokenMs === undefined) return [reply];
+    if (!stopReason && timing.firstTokenMs === undefined) return [reply];
 
-    const last = usage ?? (note.stopReason || hasStreamed() ? estimate() : noUsage);
+    const last = usage ?? (stopReason || hasStreamed() ? estimate() : noUsage);
 
     return [{ type: "usage", messageId, usage: addUsage(wasted, last) }, reply];
+  }
+
+  async function callUntilAnswered(): Promise<ModelReply> {
+    for (; ; timing.retries++) {
+      try {
+        return await model.call({ ...request, signal: turn.signal, onDelta });
+      } catch (error) {
+        if (!(error instanceof ModelError)) throw error;
+
+        const hasShown = isShown && timing.firstTokenMs !== undefined;
+        const delay = hasShown ? undefined : retryDelay(error, timing.retries);
+
+        if (delay === undefined) {
+          await turn.commit(...closing(error.failure));
+          throw hasShown ? asFinal(error) : error;
+        }
+
+        if (hasStreamed()) wasted = addUsage(wasted, estimate());
+        streamed = { text: "", reasoning: "" };
+        await sleep(delay, turn.signal);
+      }
+    }
   }
 
   // This note waits for the first delta's write, so it adds nothing to the time to that delta.
   const time = now();
   turn.emit({ type: "request", messageId, time, purpose, model: model.billed, estimatedInput });
 
-  for (; ; timing.retries++) {
-    try {
-      const reply = await model.call({ ...request, signal: turn.signal, onDelta });
-      const { stopReason } = reply;
-      const replay =
-        isShown && reply.replay ? { key: model.replayKey, value: reply.replay } : undefined;
+  const reply = await callUntilAnswered();
+  const { stopReason } = reply;
 
-      return {
-        ...reply,
-        messageId,
-        text: streamed.text,
-        closing: closing(reply, { stopReason, replay }),
-      };
-    } catch (error) {
-      if (!(error instanceof ModelError)) throw error;
-
-      const hasShown = isShown && timing.firstTokenMs !== undefined;
-      const delay = hasShown ? undefined : retryDelay(error, timing.retries);
-
-      if (delay === undefined) {
-        await turn.commit(...closing(error.failure));
-        throw hasShown ? new ModelError(error.message, { reason: "refused" }) : error;
-      }
-
-      if (hasStreamed()) wasted = addUsage(wasted, estimate());
-      streamed = { text: "", reasoning: "" };
-      await sleep(delay, turn.signal);
-    }
+  if (stopReason === "refusal") {
+    // Without its stop reason the reply is not whole, so a crash here cannot complete the turn.
+    await turn.commit(...closing(reply));
+    throw new ModelError("The model declined to answer, or its provider filtered the reply.", {
+      reason: "filtered",
+    });
   }
+
+  const replay =
+    isShown && reply.replay ? { key: model.replayKey, value: reply.replay } : undefined;
+
+  return {
+    ...reply,
+    messageId,
+    text: streamed.text,
+    closing: closing(reply, { stopReason, replay }),
+  };
+}
+
+/** Once text has been shown, no smaller or plainer request may be tried in its place. */
+function asFinal(error: ModelError): ModelError {
+  return error.failure.reason === "filtered"
+    ? error
+    : new ModelError(error.message, { reason: "refused" });
 }
 
 /** Asks for one text, with no tools and no history. */
 export function askModel(
   turn: RunningTurn,
   model: AgentModel,
-  purpose: Call["purpose"],
+  purpose: ModelCall["purpose"],
   { system, text }: { system: string; text: string },
 ): Promise<Replied> {
   return callModel(turn, model, {

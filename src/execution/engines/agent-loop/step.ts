@@ -1,15 +1,13 @@
-import { ofType, type StoredRecord } from "../../../conversations/records.ts";
-import { AgwException } from "../../../platform/errors.ts";
-import { newId } from "../../../platform/ids.ts";
 import { ModelError } from "../../models/model.ts";
 import { estimateTokens } from "../../tokens.ts";
 import type { RunningTurn } from "../engine.ts";
+import { isRepairing } from "../json-answer.ts";
 import { type Agent, inputBudget } from "./agent.ts";
 import { compact, estimateTranscript } from "./compaction.ts";
 import { instructionsFor } from "./instructions.ts";
 import { pickFiles, toMessages } from "./messages.ts";
-import { type Call, callModel, type Replied } from "./model-call.ts";
-import { isRepairing } from "./result.ts";
+import { callModel, type ModelCall } from "./model-call.ts";
+import { recordsOf } from "./reply.ts";
 import { readTranscript, type Transcript, type UserPassage } from "./transcript.ts";
 
 /** The share of the input budget at which older passages are summarised. */
@@ -30,7 +28,8 @@ export function createStepper(turn: RunningTurn, agent: Agent): () => Promise<vo
     parameters,
   }));
 
-  // Whose files are sent. A file that this model cannot read must not spoil every later turn.
+  // The first of these picks the passages whose files are sent, and a refusal moves on to a stricter
+  // one. A file that this model cannot read must not spoil every later turn.
   let fileFilters: ((passage: UserPassage) => boolean)[] = [
     () => true,
     ({ isOfFailedTurn }) => !isOfFailedTurn,
@@ -38,7 +37,7 @@ export function createStepper(turn: RunningTurn, agent: Agent): () => Promise<vo
   ];
   let sendsSchema = true;
 
-  function toCall(transcript: Transcript, system: string, estimatedInput: number): Call {
+  function toCall(transcript: Transcript, system: string, estimatedInput: number): ModelCall {
     // Many servers hold a reply to the schema so firmly that the model can call no tool.
     const forbidsCalls = tools.length > 0 && isRepairing(turn.records());
     const hasSchema = sendsSchema && (tools.length === 0 || forbidsCalls);
@@ -76,9 +75,11 @@ export function createStepper(turn: RunningTurn, agent: Agent): () => Promise<vo
       const call = toCall(transcript, system, size());
 
       try {
-        return await record(turn, agent, transcript, await callModel(turn, model, call));
+        const reply = await callModel(turn, model, call);
+
+        return await turn.commit(...recordsOf(reply, agent.tools, transcript, turn.records()));
       } catch (error) {
-        if (!(error instanceof ModelError)) throw error;
+        if (!(error instanceof ModelError) || error.failure.reason === "filtered") throw error;
         const { reason, status = 0 } = error.failure;
 
         if (reason === "context" && !wasRefusedForSize) {
@@ -96,69 +97,4 @@ export function createStepper(turn: RunningTurn, agent: Agent): () => Promise<vo
       }
     }
   };
-}
-
-async function record(
-  turn: RunningTurn,
-  { tools }: Agent,
-  transcript: Transcript,
-  reply: Replied,
-): Promise<void> {
-  const { messageId, stopReason, closing } = reply;
-
-  if (stopReason === "refusal") {
-    // Without its stop reason the reply is not whole, so a crash here cannot complete the turn.
-    await turn.commit(
-      ...closing.map((one) => (one.type === "reply" ? { ...one, stopReason: undefined } : one)),
-    );
-    throw new AgwException(
-      "ModelRequestFailed",
-      "The model declined to answer, or its provider filtered the reply.",
-    );
-  }
-
-  const usedIds = new Set([
-    ...transcript.passages.flatMap((passage) =>
-      passage.role === "user" ? [] : passage.calls.map(({ call }) => call.callId),
-    ),
-    ...ofType(turn.records(), "call").map(({ callId }) => callId),
-  ]);
-
-  // Some providers send no ids, and some count from 0 in every reply.
-  const calls = reply.calls.map(({ id, name, arguments: text }) => {
-    const callId =
-      /^[\w-]{1,40}$/.test(id) && !usedIds.has(id) ? id : `call_${newId().replaceAll("-", "")}`;
-    usedIds.add(callId);
-
-    const toolId = tools.find((tool) => tool.name === name)?.id;
-
-    return { type: "call", messageId, callId, name, arguments: text, toolId } as const;
-  });
-
-  await turn.commit(...calls, ...closing, ...remarks(turn, reply, calls.at(-1)?.callId));
-}
-
-/** What the user or the model must be told about a reply that is cut off or empty. */
-function remarks(
-  turn: RunningTurn,
-  { stopReason, text }: Replied,
-  lastCallId: string | undefined,
-): StoredRecord[] {
-  const messageId = newId();
-
-  if (stopReason === "length" && lastCallId) {
-    const content = "The reply reached its output limit within this call, so the tool did not run.";
-
-    return [{ type: "call-result", messageId, callId: lastCallId, content, isError: true }];
-  }
-  if (stopReason === "length") {
-    const text = "The reply was cut off at the model's output limit.";
-
-    return [{ type: "warning", messageId, text, isCutOff: true }];
-  }
-
-  const isSilent =
-    !text && !lastCallId && !turn.records().some(({ type }) => type === "text" || type === "call");
-
-  return isSilent ? [{ type: "warning", messageId, text: "The model's reply was empty." }] : [];
 }

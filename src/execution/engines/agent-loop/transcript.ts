@@ -10,7 +10,9 @@ import {
   type RecordOf,
   type StoredRecord,
 } from "../../../conversations/records.ts";
+import { errorCodes } from "../../../platform/errors.ts";
 import type { RunningTurn } from "../engine.ts";
+import type { FinalAnswer } from "../json-answer.ts";
 
 export interface Transcript {
   /** Stands in for all that came before the passages. */
@@ -63,7 +65,30 @@ export function readTranscript(turn: RunningTurn): Transcript {
 
 function* newestFirst(turn: RunningTurn): ReturnType<RunningTurn["earlierTurns"]> {
   yield { number: turn.number, records: turn.records() };
-  yield* turn.earlierTurns();
+
+  for (const { number, records } of turn.earlierTurns()) {
+    const last = records.at(-1);
+    const wasFiltered = last?.type === "finished" && last.errorCode === errorCodes.ContentRefused;
+
+    yield { number, records: wasFiltered ? [standInFor(records)] : records };
+  }
+}
+
+/**
+ * A provider's filter reads the whole request, and would refuse every later one that held this turn.
+ * It does not say which text it means, so none is kept. The model learns only which tools ran.
+ */
+function standInFor(records: StoredRecord[]): StoredRecord {
+  const started = new Set(ofType(records, "call-started").map(({ callId }) => callId));
+  const calls = ofType(records, "call").filter(({ callId }) => started.has(callId));
+  const names = [...new Set(calls.map(({ name }) => name))].join(", ");
+  const effects = names && ` These tools ran in it, and may have had their effect: ${names}.`;
+
+  return {
+    type: "nudge",
+    reason: "continue",
+    text: `[An exchange that a content filter refused is left out here.${effects}]`,
+  };
 }
 
 /** Token counts from before the record at `countFrom` include what a summary has since replaced. */
@@ -117,11 +142,6 @@ export function passagesOf(turnNumber: number, records: StoredRecord[], countFro
   }
 
   return passages;
-}
-
-export interface FinalAnswer {
-  messageId: string;
-  text: string;
 }
 
 /** The agent's last word, if it has made no call and nobody has spoken to it since. */

@@ -8,9 +8,10 @@ import { AgwException } from "../../../platform/errors.ts";
 import { newId } from "../../../platform/ids.ts";
 import type { PromptWork } from "../../../runners/protocol.ts";
 import { pendingInteractions } from "../../open-ends.ts";
-import { giveJson, hasResult } from "../agent-loop/result.ts";
 import type { Ending, RunningTurn } from "../engine.ts";
+import { giveJson, hasResult } from "../json-answer.ts";
 import { openingParts } from "../opening.ts";
+import { warning } from "../records.ts";
 import type { CodingAgent } from "./agent.ts";
 import { handleEvent } from "./events.ts";
 import { answerIn, type Progress, progressOf, repliesIn } from "./progress.ts";
@@ -52,8 +53,7 @@ async function startJob(turn: RunningTurn, agent: CodingAgent): Promise<void> {
     earlier: session?.runner,
   });
 
-  const warnings: StoredRecord[] =
-    agent.warning && !session ? [{ type: "warning", messageId: newId(), text: agent.warning }] : [];
+  const warnings = agent.warning && !session ? [warning(agent.warning)] : [];
 
   await turn.commit(...warnings, {
     type: "job",

@@ -8,6 +8,7 @@ import { toSafeReason } from "../../../platform/reasons.ts";
 import type { EventOf, JobEvent } from "../../../runners/protocol.ts";
 import { closeOpenRequest, unfinishedCalls } from "../../open-ends.ts";
 import type { RunningTurn } from "../engine.ts";
+import { failedCall } from "../records.ts";
 import type { CodingAgent } from "./agent.ts";
 import { type Handling, handleApproval, handleQuestions } from "./requests.ts";
 
@@ -82,12 +83,8 @@ function closing(
   { jobId: messageId }: JobNote,
   { stopReason, usage }: EventOf<"stopped">,
 ): StoredRecord[] {
-  const content = "The agent has not reported how this call ended.";
-  const results = unfinishedCalls(records).map(
-    ({ callId }): StoredRecord => ({
-      ...{ type: "call-result", messageId: newId(), callId },
-      ...{ content, isError: true },
-    }),
+  const results = unfinishedCalls(records).map(({ callId }) =>
+    failedCall(callId, "The agent has not reported how this call ended."),
   );
 
   const estimate = closeOpenRequest(records).filter(({ type }) => type === "usage");

@@ -11,6 +11,7 @@ import {
   type StoredRecord,
 } from "../../../conversations/records.ts";
 import type { Reply } from "../../../runners/protocol.ts";
+import type { FinalAnswer } from "../json-answer.ts";
 
 export interface Progress {
   job: JobNote;
@@ -53,7 +54,7 @@ export function repliesIn(records: StoredRecord[]): Reply[] {
 }
 
 /** The agent's last message that has any text. */
-export function answerIn(records: StoredRecord[]): { messageId: string; text: string } {
+export function answerIn(records: StoredRecord[]): FinalAnswer {
   const texts = ofType(records, "text");
   const messageId = texts.at(-1)?.messageId ?? "";
   const parts = texts.filter((text) => text.messageId === messageId);

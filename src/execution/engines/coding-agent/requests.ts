@@ -5,10 +5,11 @@ import { ofType, type StoredRecord } from "../../../conversations/records.ts";
 import { isJsonObject } from "../../../platform/binding.ts";
 import { newId } from "../../../platform/ids.ts";
 import type { EventOf, Reply } from "../../../runners/protocol.ts";
-import { Questions } from "../../tools/questions.ts";
+import { Questions, toQuestion } from "../../tools/questions.ts";
 import type { OfferedTool } from "../../tools/tool.ts";
-import { needsApproval, recordGrant } from "../agent-loop/approval.ts";
+import { needsApproval, recordGrant } from "../approval.ts";
 import type { RunningTurn } from "../engine.ts";
+import { warning } from "../records.ts";
 
 export interface Handling {
   records: StoredRecord[];
@@ -41,15 +42,11 @@ export function handleQuestions(turn: RunningTurn, event: EventOf<"questions">):
 
   if (!payload) return refuse(event.askId, "The agent has asked in a form that cannot be shown.");
 
-  const prompt = payload.questions.map(({ question }) => question).join("\n");
-  if (!turn.isAttended) return refuse(event.askId, `Nobody is there to answer: ${prompt}`);
+  const question = toQuestion(payload);
 
-  return ask(event, "ask_user_question", {
-    kind: "user-input",
-    inputKind: "questions",
-    prompt,
-    payload,
-  });
+  return turn.isAttended
+    ? ask(event, "ask_user_question", { kind: "user-input", ...question })
+    : refuse(event.askId, `Nobody is there to answer: ${question.prompt}`);
 }
 
 /** Keeps what the last answer allows beyond its own call. Repeating this changes nothing. */
@@ -75,5 +72,5 @@ function ask(
 }
 
 function refuse(askId: string, text: string): Handling {
-  return { records: [{ type: "warning", messageId: newId(), text }], reply: { askId } };
+  return { records: [warning(text)], reply: { askId } };
 }

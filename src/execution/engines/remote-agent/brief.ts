@@ -1,11 +1,12 @@
+// What a caller asks of a remote agent beyond their input, and the check that it was heeded.
+
 import { Part } from "@a2a-js/sdk";
 import { ofType } from "../../../conversations/records.ts";
-import { now } from "../../../platform/audit.ts";
 import { AgwException } from "../../../platform/errors.ts";
-import { newId } from "../../../platform/ids.ts";
 import type { RunningTurn } from "../engine.ts";
-import { checkJsonAnswer } from "../json-answer.ts";
+import { checkJsonAnswer, hasResult } from "../json-answer.ts";
 import { openingParts } from "../opening.ts";
+import { turnResult } from "../records.ts";
 
 /** The parts of a turn's first message to a remote agent. */
 export function firstMessage(turn: RunningTurn): Part[] {
@@ -22,7 +23,7 @@ export function firstMessage(turn: RunningTurn): Part[] {
 export async function giveResult(turn: RunningTurn, answer: string): Promise<void> {
   const records = turn.records();
   const schema = ofType(records, "brief")[0]?.responseSchema;
-  if (!schema || ofType(records, "result").length > 0) return;
+  if (!schema || hasResult(records)) return;
 
   const checked = await checkJsonAnswer(answer, schema);
   if ("problem" in checked) {
@@ -32,11 +33,5 @@ export async function giveResult(turn: RunningTurn, answer: string): Promise<voi
     );
   }
 
-  await turn.commit({
-    type: "result",
-    messageId: newId(),
-    time: now(),
-    format: "json",
-    text: checked.json,
-  });
+  await turn.commit(turnResult("json", checked.json));
 }

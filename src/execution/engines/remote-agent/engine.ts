@@ -6,6 +6,7 @@ import { ofType, type StoredRecord } from "../../../conversations/records.ts";
 import { newId } from "../../../platform/ids.ts";
 import { pendingInteractions } from "../../open-ends.ts";
 import type { Ending, RunningTurn } from "../engine.ts";
+import { warning } from "../records.ts";
 import { firstMessage, giveResult } from "./brief.ts";
 import { Output, textOfParts } from "./output.ts";
 import { type Remote, remoteFailure } from "./remote.ts";
@@ -134,15 +135,15 @@ async function conclude(
   if (status.message) output.say(status.message);
   if (output.isEmpty && task.lastWords) output.say(task.lastWords);
 
-  const warning = warningAbout(status, output);
-  if (warning) turn.emit({ type: "warning", messageId: newId(), text: warning });
+  const remark = remarkAbout(status, output);
+  if (remark) turn.emit(warning(remark));
 
   await giveResult(turn, output.answer);
 
   return "completed";
 }
 
-function warningAbout(status: TaskStatus, { isEmpty }: Output): string | undefined {
+function remarkAbout(status: TaskStatus, { isEmpty }: Output): string | undefined {
   if (status.state === TaskState.TASK_STATE_AUTH_REQUIRED) {
     return "The remote agent needs an authorization. Give it, then send a message to go on.";
   }

@@ -14,6 +14,7 @@ import { ofType, type RemoteTaskNote } from "../../../conversations/records.ts";
 import { newId } from "../../../platform/ids.ts";
 import { sleep, within } from "../../../platform/time.ts";
 import type { RunningTurn } from "../engine.ts";
+import { warning } from "../records.ts";
 import { digestOf, type Output } from "./output.ts";
 import { type Remote, refusalIn, remoteFailure } from "./remote.ts";
 
@@ -29,6 +30,7 @@ const pollDelaysMs = [50, 200, 500, 1000, 2000, 5000];
 const retryDelaysMs = [100, 500, 1000, 2000, 5000, 10_000, ...Array(5).fill(30_000)];
 
 type Events = AsyncIterable<StreamResponse>;
+type Payload = NonNullable<StreamResponse["payload"]>;
 
 export function isPaused(status: TaskStatus | undefined): boolean {
   return (
@@ -89,13 +91,15 @@ export class RemoteTask {
     const { id: taskId } = this;
     const request = SendMessageRequest.fromJSON({
       message: { messageId: newId(), role: "ROLE_USER", contextId, taskId },
-      // An early answer gives the task's id. To a known task it may give the state from before.
+      // Without a stream, only an early answer tells the id of a new task. For a task that is known,
+      // an early answer may still have the state from before this message.
       configuration: { returnImmediately: !this.#remote.canStream && taskId === undefined },
     });
     request.message?.parts.push(...parts);
 
     await this.#turn.commit(...(this.#note ? [this.#note] : []), { type: "remote-sent" });
-    [this.#status, this.#hasHeard] = [undefined, false];
+    this.#status = undefined;
+    this.#hasHeard = false;
 
     try {
       await this.#listen(true, (signal) =>
@@ -108,7 +112,7 @@ export class RemoteTask {
 
       if (!this.#hasHeard) {
         const text = `The remote agent did not take the reply. ${this.#remote.describe(error)}`;
-        await this.#turn.commit({ type: "warning", messageId: newId(), text });
+        await this.#turn.commit(warning(text));
       }
     }
 
@@ -177,7 +181,7 @@ export class RemoteTask {
     });
   }
 
-  async #learnId({ $case, value }: NonNullable<StreamResponse["payload"]>): Promise<void> {
+  async #learnId({ $case, value }: Payload): Promise<void> {
     const { contextId } = value;
     const taskId = $case === "task" ? value.id : $case === "message" ? undefined : value.taskId;
 
@@ -186,7 +190,7 @@ export class RemoteTask {
     if (this.#note) await this.#turn.commit(this.#note);
   }
 
-  #show({ $case, value }: NonNullable<StreamResponse["payload"]>): void {
+  #show({ $case, value }: Payload): void {
     if ($case === "task") {
       this.#showTask(value);
     } else if ($case === "statusUpdate") {

@@ -1,10 +1,10 @@
 // Whether a call may run without asking: the owner's policy, then the caller's mode, then grants.
 
 import { sha256 } from "hono/utils/crypto";
-import type { ApprovalScope } from "../../../conversations/interactions.ts";
-import { canonicalJson } from "../../../platform/canonical-json.ts";
-import type { Arguments, OfferedTool } from "../../tools/tool.ts";
-import type { RunningTurn } from "../engine.ts";
+import type { ApprovalScope } from "../../conversations/interactions.ts";
+import { canonicalJson } from "../../platform/canonical-json.ts";
+import type { Arguments, OfferedTool } from "../tools/tool.ts";
+import type { RunningTurn } from "./engine.ts";
 
 /** Beyond this many, the oldest grant is forgotten and the user is asked again. */
 export const maxGrants = 200;
