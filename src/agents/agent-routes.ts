@@ -1,10 +1,10 @@
-import { sql } from "drizzle-orm";
+import { and, eq, ne, or, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { now } from "../platform/audit.ts";
 import { precompile } from "../platform/database.ts";
 import { Id } from "../platform/ids.ts";
 import { found, IdParams, owned } from "../platform/ownership.ts";
-import { PageQuery, pageOf } from "../platform/paging.ts";
+import { contains, PageQuery, pageOf } from "../platform/paging.ts";
 import { IfUnchanged } from "../platform/preconditions.ts";
 import { route } from "../platform/route.ts";
 import { Agent, AgentListItem, AgentUpdate, NewAgent } from "./contracts.ts";
@@ -14,9 +14,23 @@ import { mayRun, mayRunValues } from "./sharing.ts";
 import { agents } from "./tables.ts";
 import { selectAgents, selectListItems, toAgent, toListItem, toSharedItem } from "./views.ts";
 
-const runnableAgents = precompile((database) =>
-  selectListItems(database, mayRun).orderBy(agents.name),
-);
+/** How SQLite spells it. */
+const noLimit = -1;
+
+// biome-ignore lint/nursery/useExplicitReturnType: only drizzle can spell a query's type
+const runnableAgentsWhere = (which: SQL | undefined) =>
+  precompile((database) =>
+    selectListItems(database, which).orderBy(agents.name).limit(sql.placeholder("limit")),
+  );
+
+const runnableAgents = runnableAgentsWhere(mayRun);
+
+const ListQuery = z.object({
+  search: PageQuery.shape.search,
+  id: Id.optional().describe("Keeps only this agent."),
+  owner: z.enum(["others"]).optional().describe("Keeps only the agents that others share."),
+  limit: z.int32().min(1).optional().describe("Keeps only the first so many."),
+});
 
 const agentById = precompile((database) =>
   selectAgents(database, owned(agents, sql.placeholder("ownerId"), sql.placeholder("id"))),
@@ -32,10 +46,17 @@ const listAgents = route(
       "Your enabled agents and the shared ones. The settings of another user's agent are blank, " +
       "and so are all for a key of the `run` scope.",
     access: "run",
+    query: ListQuery,
     data: z.array(AgentListItem),
   },
-  async ({ database, caller }) => {
-    const [rows] = await database.batch([runnableAgents(mayRunValues(caller))]);
+  async ({ database, caller, query: { search, id, owner, limit = noLimit } }) => {
+    const filter = and(
+      search ? or(contains(agents.name, search), contains(agents.displayName, search)) : undefined,
+      id ? eq(agents.id, id) : undefined,
+      owner && ne(agents.ownerId, caller.userId),
+    );
+    const select = filter ? runnableAgentsWhere(and(mayRun, filter)) : runnableAgents;
+    const [rows] = await database.batch([select({ ...mayRunValues(caller), limit })]);
 
     return rows.map((row) =>
       row.ownerId === caller.userId && caller.scope === "manage"

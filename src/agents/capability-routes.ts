@@ -103,16 +103,18 @@ const listExternalOptions = route(
         defaultExtra: z.string().describe("A JSON object, as text."),
         supportedProviderTypes: z.array(ProviderType),
         needsRunner: z.boolean().describe("It runs on your own machine, through `agw runner`."),
+        takesResponseSchema: z.boolean(),
       }),
     ),
   },
   async () =>
-    externalKinds.map(({ kind, displayName, providerTypes, needsRunner }) => ({
+    externalKinds.map(({ kind, displayName, providerTypes, needsRunner, takesResponseSchema }) => ({
       kind,
       displayName,
       defaultExtra,
       supportedProviderTypes: [...providerTypes],
       needsRunner,
+      takesResponseSchema,
     })),
 );
 

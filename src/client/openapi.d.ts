@@ -4956,7 +4956,16 @@ export interface operations {
     };
     listAgents: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Keeps the records whose name or title contains this text, in any letter case. */
+                search?: string;
+                /** @description Keeps only this agent. */
+                id?: string;
+                /** @description Keeps only the agents that others share. */
+                owner?: "others";
+                /** @description Keeps only the first so many. */
+                limit?: number;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -4975,6 +4984,15 @@ export interface operations {
                         title: string;
                         data: components["schemas"]["AgentListItem"][];
                     };
+                };
+            };
+            /** @description `4000001` InvalidParam */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
                 };
             };
             /** @description `4010003` AuthenticationRequired */
@@ -5582,6 +5600,7 @@ export interface operations {
                             supportedProviderTypes: components["schemas"]["ProviderType"][];
                             /** @description It runs on your own machine, through `agw runner`. */
                             needsRunner: boolean;
+                            takesResponseSchema: boolean;
                         }[];
                     };
                 };

@@ -64,6 +64,21 @@ test("every user can choose a shared agent, and sees none of its settings", asyn
   );
 });
 
+test("the list is narrowed by name, id, owner and length, and never widened", async () => {
+  const user = await server.gateway.addUser();
+  const shared = await addAgent(server.api, { name: "narrow-a", isShared: true });
+  const hidden = await addAgent(server.api, { name: "narrow-b" });
+  await addAgent(user, { name: "own", displayName: "Narrow C" });
+  const names = async (query) => (await user.get(`/api/agents?${query}`)).map(({ name }) => name);
+
+  expect(await names("search=NARROW")).toEqual(["narrow-a", "own"]);
+  expect(await names("search=narrow&limit=1")).toEqual(["narrow-a"]);
+  expect(await names("search=narrow&owner=others")).toEqual(["narrow-a"]);
+  expect(await names("limit=1")).toHaveLength(1);
+  expect(await names(`id=${shared.id}`)).toEqual(["narrow-a"]);
+  expect(await names(`id=${hidden.id}`)).toEqual([]);
+});
+
 test("nobody else can read or change a shared agent, not even an administrator", async () => {
   const agent = await addAgent(server.api, { isShared: true });
   const path = `/api/agents/${agent.id}`;
