@@ -22,6 +22,17 @@ export default defineConfig(({ command }) => ({
     // The policy allows no font from a data URI.
     assetsInlineLimit: 0,
     chunkSizeWarningLimit: 700,
+    // Each file is a request to the Worker, so the small parts that pages share come as one.
+    rolldownOptions: {
+      output: {
+        codeSplitting: {
+          groups: [
+            { name: "start", tags: ["$initial"] },
+            { name: "parts", test: /lucide-react|console\/(api|tables|ui)\/(?!tabs)/ },
+          ],
+        },
+      },
+    },
     reportCompressedSize: false,
     license: { fileName: "assets/licenses.md" },
   },

@@ -34,7 +34,12 @@ test("a provider keeps its key through discovery and a save, and its prices reac
   await shownText(page.locator(".totals dd")).toEqual(["2.00", "10", "5", "1"]);
 
   await field(page, "Grouping").selectOption("By model");
-  await shownText(page.locator(".recharts-legend-item-text")).toEqual(["priced"]);
+  await shownText(page.locator(".chart-legend .row")).toEqual([
+    expect.stringMatching(/^priced\s+15$/),
+  ]);
+
+  await field(page, "Tokens by day").press("ArrowLeft");
+  await shownText(page.locator(".chart-legend .muted")).toEqual(["0"]);
 });
 
 test("a new key is shown once, works, gets a budget and is revoked", async () => {

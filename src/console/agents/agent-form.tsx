@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { ifUnchanged, type Schemas } from "agw-edge/client";
 import { type ReactNode, useState } from "react";
-import { useWatch } from "react-hook-form";
+import { useFormContext, useWatch } from "react-hook-form";
 import { client } from "../api/client.ts";
 import { queries } from "../api/queries.ts";
 import { useSession } from "../api/session.ts";
@@ -11,7 +11,7 @@ import { Form, FormSection } from "../forms/form.tsx";
 import { LeaveGuard } from "../forms/leave-guard.tsx";
 import { type AgentValues, kinds, settingsOf, valuesOf } from "./agent-values.ts";
 import { CodingSections } from "./coding-sections.tsx";
-import { freeAgentName } from "./names.ts";
+import { addressNameOf, freeAgentName } from "./names.ts";
 import { RemoteSections } from "./remote-sections.tsx";
 import { SystemSections } from "./system-sections.tsx";
 
@@ -24,11 +24,10 @@ export function AgentForm({
   agent?: Agent;
   onSaved(agent: Agent): void;
 }): ReactNode {
-  const { data: agents = [] } = useQuery(queries.agents);
   // `agent` may be read again while the form is open, but the form keeps the values it began with.
   const [loaded] = useState(agent);
 
-  function save(values: AgentValues): Promise<Agent> {
+  async function save(values: AgentValues): Promise<Agent> {
     const settings = settingsOf(values, agent);
     if (loaded) return client.put("/api/agents/{id}", { ...ifUnchanged(loaded), body: settings });
 
@@ -37,7 +36,7 @@ export function AgentForm({
     return client.post("/api/agents", {
       body: {
         ...{ displayName, description, systemPrompt: "", ...settings },
-        name: name.trim() || freeAgentName(displayName, agents),
+        name: name.trim() || (await freeAgentName(displayName)),
         type: externalAgentKind === kinds.system ? 0 : 1,
         externalAgentKind: Number(externalAgentKind),
       },
@@ -60,10 +59,17 @@ export function AgentForm({
 
 function Identity({ isNew }: { isNew: boolean }): ReactNode {
   const { isAdmin } = useSession();
+  const { setValue } = useFormContext<AgentValues>();
   const { data: externalKinds = [] } = useQuery(queries.externalKinds);
   const [kind, displayName] = useWatch<AgentValues, ["externalAgentKind", "displayName"]>({
     name: ["externalAgentKind", "displayName"],
   });
+
+  // What was chosen for one kind may not suit the next, and might no longer be on the screen.
+  function forgetKindSettings(): void {
+    setValue("modelProviderId", "");
+    setValue("responseSchema", "");
+  }
 
   const kindChoices = [
     { value: kinds.system, label: "The gateway, with a model and tools" },
@@ -75,13 +81,20 @@ function Identity({ isNew }: { isNew: boolean }): ReactNode {
 
   return (
     <FormSection title="Identity" hint="How people and other programs find it.">
-      {isNew && <SelectField name="externalAgentKind" label="Run by" choices={kindChoices} />}
+      {isNew && (
+        <SelectField
+          name="externalAgentKind"
+          label="Run by"
+          choices={kindChoices}
+          onChoose={forgetKindSettings}
+        />
+      )}
       <div className="columns">
         <TextField name="displayName" label="Display name" isRequired={isNew} />
         <TextField
           name="name"
           label="Name in addresses"
-          placeholder={freeAgentName(displayName, [])}
+          placeholder={addressNameOf(displayName)}
           readOnly={!isNew}
           hint="It never changes."
         />
@@ -110,6 +123,6 @@ function KindSections({ agent }: { agent?: Agent }): ReactNode {
   return kind === kinds.remote ? (
     <RemoteSections agent={agent} />
   ) : (
-    <CodingSections kind={Number(kind)} />
+    <CodingSections key={kind} kind={Number(kind)} />
   );
 }

@@ -10,6 +10,7 @@ import { Loaded } from "../ui/states.tsx";
 import { Tabs } from "../ui/tabs.tsx";
 import { toast } from "../ui/toasts.tsx";
 import { AgentForm } from "./agent-form.tsx";
+import { agentLabel } from "./names.ts";
 import { WaysIn } from "./ways-in.tsx";
 
 export function NewAgentPage(): ReactNode {
@@ -46,7 +47,7 @@ export function AgentPage(): ReactNode {
 
   return (
     <Page
-      title={query.data?.displayName || query.data?.name || "Agent"}
+      title={query.data ? agentLabel(query.data) : "Agent"}
       actions={
         query.data?.enable && (
           <Link className="button" to={`/chat?agent=${id}`}>

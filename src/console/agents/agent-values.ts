@@ -28,8 +28,6 @@ export interface AgentValues extends EquipmentValues, RemoteValues {
   responseSchema: string;
   enableSummary: boolean;
   summaryModelProviderId: string;
-  environmentVariables: Pair[];
-  extra: string;
 }
 
 export function valuesOf(agent?: Agent): AgentValues {
@@ -53,8 +51,6 @@ export function valuesOf(agent?: Agent): AgentValues {
     responseSchema: agent?.responseSchema ?? "",
     enableSummary: agent?.enableSummary ?? false,
     summaryModelProviderId: agent?.summaryModelProviderId ?? "",
-    environmentVariables: pairsOf(agent?.environmentVariables),
-    extra: agent?.extra ?? "",
   };
 }
 
@@ -69,10 +65,8 @@ export function settingsOf(values: AgentValues, stored?: Agent): Schemas["AgentU
     description,
     modelProviderId: values.modelProviderId || null,
     responseSchema: values.responseSchema.trim() || null,
-    environmentVariables: mapOf(values.environmentVariables),
   };
-  if (externalAgentKind !== kinds.system)
-    return { ...settings, extra: values.extra.trim() || null };
+  if (externalAgentKind !== kinds.system) return settings;
 
   return {
     ...settings,
@@ -86,6 +80,8 @@ export function settingsOf(values: AgentValues, stored?: Agent): Schemas["AgentU
     toolPolicies: values.toolPolicies.length > 0 ? mapOf(values.toolPolicies) : null,
     enableSummary: values.enableSummary,
     summaryModelProviderId: values.summaryModelProviderId || null,
+    // Nothing uses them, so the form does not offer them. Left out, they would be cleared.
+    environmentVariables: stored?.environmentVariables,
   };
 }
 

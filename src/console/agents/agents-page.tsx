@@ -14,6 +14,7 @@ import { Badge } from "../ui/badge.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
+import { agentLabel } from "./names.ts";
 import { SharedAgents } from "./shared-agents.tsx";
 
 type Agent = Schemas["Agent"];
@@ -28,21 +29,25 @@ export function AgentsPage(): ReactNode {
     externalKinds?.find(({ kind }) => kind === agent.externalAgentKind)?.displayName ??
     links?.find(({ id }) => id === agent.modelProviderId)?.modelName;
 
-  const actionsOf = ({ id, name, displayName, enable }: Agent): Actions => [
-    enable && { label: "Chat", icon: MessageSquare, run: () => navigate(`/chat?agent=${id}`) },
-    { label: "Edit", icon: Pencil, run: () => navigate(`/agents/${id}`) },
-    {
-      label: enable ? "Disable" : "Enable",
-      icon: Power,
-      run: () =>
-        act(() => client.put("/api/agents/enabled", { body: { agentId: id, enable: !enable } })),
-    },
-    removeAction({
-      subject: displayName || name,
-      consequence: "Programs that call it will fail. Its conversations stay.",
-      remove: () => client.delete("/api/agents/{id}", { path: { id } }),
-    }),
-  ];
+  function actionsOf(agent: Agent): Actions {
+    const { id, enable } = agent;
+
+    return [
+      enable && { label: "Chat", icon: MessageSquare, run: () => navigate(`/chat?agent=${id}`) },
+      { label: "Edit", icon: Pencil, run: () => navigate(`/agents/${id}`) },
+      {
+        label: enable ? "Disable" : "Enable",
+        icon: Power,
+        run: () =>
+          act(() => client.put("/api/agents/enabled", { body: { agentId: id, enable: !enable } })),
+      },
+      removeAction({
+        subject: agentLabel(agent),
+        consequence: "Programs that call it will fail. Its conversations stay.",
+        remove: () => client.delete("/api/agents/{id}", { path: { id } }),
+      }),
+    ];
+  }
 
   return (
     <Page
@@ -88,18 +93,12 @@ export function AgentsPage(): ReactNode {
   );
 }
 
-function AgentName({
-  id,
-  name,
-  displayName,
-  description,
-  enable,
-  isShared,
-  resultFormat,
-}: Agent): ReactNode {
+function AgentName(agent: Agent): ReactNode {
+  const { id, description, enable, isShared, resultFormat } = agent;
+
   return (
     <Named note={description}>
-      <Link to={`/agents/${id}`}>{displayName || name}</Link>
+      <Link to={`/agents/${id}`}>{agentLabel(agent)}</Link>
       {isShared && <Badge tone="accent">Shared</Badge>}
       {resultFormat === "json" && <Badge>JSON</Badge>}
       {!enable && <Badge tone="warn">Disabled</Badge>}

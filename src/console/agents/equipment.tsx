@@ -2,13 +2,18 @@
 
 import { type UseQueryResult, useQuery } from "@tanstack/react-query";
 import type { Schemas } from "agw-edge/client";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { queries } from "../api/queries.ts";
-import { CheckList, FieldGroup } from "../forms/checks.tsx";
+import { CheckList } from "../forms/checks.tsx";
+import { FieldGroup } from "../ui/check.tsx";
+import { matches, SearchBox } from "../ui/search-box.tsx";
 import type { Choice } from "../ui/select.tsx";
 import { Loaded } from "../ui/states.tsx";
 
 type Tool = Schemas["ToolValue"];
+
+/** A longer list gets a search. */
+const maxSkimmed = 20;
 
 export interface EquipmentValues {
   /** Each as its kind, a space and its name. */
@@ -85,11 +90,14 @@ interface OfferProps<Item> {
 }
 
 function Offer<Item>({ name, label, query, choiceOf }: OfferProps<Item>): ReactNode {
+  const [search, setSearch] = useState("");
+  const choices = query.data?.map(choiceOf) ?? [];
+  const found = choices.filter((choice) => matches(choice.label, search));
+
   return (
     <FieldGroup label={label} hint={query.data?.length === 0 && "You have none yet."}>
-      <Loaded query={query}>
-        {(items) => <CheckList name={name} choices={items.map(choiceOf)} />}
-      </Loaded>
+      {choices.length > maxSkimmed && <SearchBox label={`Search ${label}`} onSearch={setSearch} />}
+      <Loaded query={query}>{() => <CheckList name={name} choices={found} />}</Loaded>
     </FieldGroup>
   );
 }

@@ -2,33 +2,33 @@ import { useQuery } from "@tanstack/react-query";
 import { Code, MessageSquare } from "lucide-react";
 import type { ReactNode } from "react";
 import { useNavigate } from "react-router";
-import { queries } from "../api/queries.ts";
-import { useSession } from "../api/session.ts";
-import { Named, Table } from "../tables/table.tsx";
+import { client } from "../api/client.ts";
+import { ListTable } from "../tables/list-table.tsx";
+import { Named } from "../tables/table.tsx";
 import { Dialog, openDialog } from "../ui/dialog.tsx";
 import { Section } from "../ui/page.tsx";
+import { agentLabel } from "./names.ts";
 import { WaysIn } from "./ways-in.tsx";
 
 export function SharedAgents(): ReactNode {
   const navigate = useNavigate();
-  const { userId } = useSession();
-  const { data: agents = [] } = useQuery(queries.agents);
-
-  const shared = agents.filter(({ isShared, createBy }) => isShared && createBy !== userId);
-  if (shared.length === 0) return null;
+  const shared = useQuery({
+    queryKey: ["shared-agents"],
+    queryFn: () => client.get("/api/agents", { query: { owner: "others" } }),
+  });
+  if (!shared.data?.length) return null;
 
   return (
     <Section title="Shared with you" description="You can run these, and their owners set them up.">
-      <Table
+      <ListTable
         label="shared agents"
-        rows={shared}
+        query={shared}
+        textOf={({ name, displayName }) => `${name} ${displayName}`}
         keyOf={({ id }) => id}
         columns={[
           {
             header: "Agent",
-            cell: ({ displayName, name, description }) => (
-              <Named note={description}>{displayName || name}</Named>
-            ),
+            cell: (agent) => <Named note={agent.description}>{agentLabel(agent)}</Named>,
           },
           { header: "Name", cell: ({ name }) => <code>{name}</code> },
         ]}
@@ -48,7 +48,6 @@ export function SharedAgents(): ReactNode {
             },
           ],
         }}
-        empty={null}
       />
     </Section>
   );

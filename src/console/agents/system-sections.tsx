@@ -13,7 +13,7 @@ import { linkChoices } from "../models/link-choices.ts";
 import { choicesOf } from "../ui/select.tsx";
 import type { AgentValues } from "./agent-values.ts";
 import { EquipmentFields } from "./equipment.tsx";
-import { SchemaEditor } from "./schema/schema-editor.tsx";
+import { ResultSection } from "./schema/schema-editor.tsx";
 
 const efforts = choicesOf({
   "": "The model's default",
@@ -64,11 +64,7 @@ export function SystemSections(): ReactNode {
         />
       </FormSection>
 
-      <FormSection
-        title="Result"
-        hint="With a schema, every turn ends in JSON that has been checked against it."
-      >
-        <SchemaEditor />
+      <ResultSection>
         <CheckField name="enableSummary" label="End each turn with a summary" />
         {hasSummary && (
           <SelectField
@@ -77,7 +73,7 @@ export function SystemSections(): ReactNode {
             choices={linkChoices(links ?? [], "The agent's own")}
           />
         )}
-      </FormSection>
+      </ResultSection>
 
       <FormSection title="Tuning" hint="Leave these blank for the defaults.">
         <div className="columns">

@@ -39,10 +39,20 @@ function query<Data>(key: string, queryFn: () => Promise<Data>): UseQueryOptions
   return { queryKey: [key], queryFn };
 }
 
+/** Code that is downloaded when it is first needed. A browser never tries a failed import again. */
+export function codeQuery<Code>(name: string, load: () => Promise<Code>): UseQueryOptions<Code> {
+  return {
+    ...query(`code ${name}`, load),
+    staleTime: "static",
+    gcTime: Number.POSITIVE_INFINITY,
+    retry: false,
+    retryOnMount: false,
+  };
+}
+
 /** What more than one page reads. */
 export const queries = {
   session: query("session", () => client.get("/api/auth/session")),
-  agents: query("agents", () => client.get("/api/agents")),
   projects: query("projects", () => client.get("/api/projects")),
   providers: query("providers", () => client.get("/api/providers")),
   models: query("models", () => client.get("/api/models")),

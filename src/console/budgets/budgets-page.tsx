@@ -6,14 +6,15 @@ import { client } from "../api/client.ts";
 import { queries } from "../api/queries.ts";
 import { useSession } from "../api/session.ts";
 import { editAction, removeAction } from "../forms/form-dialog.tsx";
-import { type Column, Named, Table } from "../tables/table.tsx";
+import { ListTable } from "../tables/list-table.tsx";
+import { type Column, Named } from "../tables/table.tsx";
 import type { Actions } from "../ui/action-menu.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { Button } from "../ui/button.tsx";
 import { openDialog } from "../ui/dialog.tsx";
 import { formatCost, formatCount } from "../ui/format.ts";
 import { Page, Section } from "../ui/page.tsx";
-import { Empty, Loaded } from "../ui/states.tsx";
+import { Empty } from "../ui/states.tsx";
 import { UserName } from "../users/user-name.tsx";
 import { BudgetDialog } from "./budget-dialog.tsx";
 import { Standing } from "./standing.tsx";
@@ -82,22 +83,19 @@ export function BudgetsPage(): ReactNode {
         title="Limits"
         description={`To give a ${isAdmin ? "user or a " : ""}key a budget, open the menu of its row.`}
       >
-        <Loaded query={budgets}>
-          {(rows) => (
-            <Table
-              label="budgets"
-              rows={rows}
-              keyOf={({ scope, id }) => `${scope} ${id}`}
-              columns={columns}
-              menu={{ nameOf: ({ scope }) => `the ${scope} budget`, actionsOf }}
-              empty={
-                <Empty icon={Wallet} title="No budgets">
-                  Nothing limits what is spent.
-                </Empty>
-              }
-            />
-          )}
-        </Loaded>
+        <ListTable
+          label="budgets"
+          query={budgets}
+          textOf={({ scope, id }) => `${scope} ${id}`}
+          keyOf={({ scope, id }) => `${scope} ${id}`}
+          columns={columns}
+          menu={{ nameOf: ({ scope }) => `the ${scope} budget`, actionsOf }}
+          empty={
+            <Empty icon={Wallet} title="No budgets">
+              Nothing limits what is spent.
+            </Empty>
+          }
+        />
       </Section>
     </Page>
   );

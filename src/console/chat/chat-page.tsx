@@ -4,6 +4,7 @@ import { PanelLeft } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
 import { Navigate, useParams } from "react-router";
 import { v7 as newId } from "uuid";
+import { agentsQuery } from "../agents/runnable.ts";
 import { queries } from "../api/queries.ts";
 import { defaultProjectOf } from "../projects/names.ts";
 import { Drawer } from "../ui/drawer.tsx";
@@ -14,7 +15,7 @@ import { ConversationList } from "./conversation-list.tsx";
 export function ChatPage(): ReactNode {
   const { projectId: namedProject, conversationId: namedConversation } = useParams();
   const projects = useQuery(queries.projects);
-  const agents = useQuery(queries.agents);
+  const agents = useQuery(agentsQuery());
 
   // A new conversation has its id from the start, so its view lives on when the address gets it.
   const conversationId = useMemo(() => namedConversation ?? newId(), [namedConversation]);

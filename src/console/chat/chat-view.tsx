@@ -1,19 +1,23 @@
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useRef, useState } from "react";
 import { useNavigate, useSearchParams } from "react-router";
-import { checkLogin, queries } from "../api/queries.ts";
+import { agentsQuery, type RunnableAgent, useAgent } from "../agents/runnable.ts";
+import { checkLogin, codeQuery } from "../api/queries.ts";
+import { markdownCode } from "../markdown/markdown.tsx";
 import { PageTitle } from "../ui/page.tsx";
 import { ErrorNotice, Spinner } from "../ui/states.tsx";
 import type { ChatPath } from "./chat.ts";
 import { Composer, type ComposerHandle } from "./composer/composer.tsx";
 import { ConnectionStatus } from "./connection-status.tsx";
-import { ConversationMenu } from "./conversation-menu.tsx";
 import { recallAgent, rememberAgent } from "./memory.ts";
 import type { Draft } from "./state.ts";
 import { Todos } from "./todos.tsx";
 import { Transcript } from "./transcript/transcript.tsx";
 import { useChat } from "./use-chat.ts";
 import { Welcome } from "./welcome.tsx";
+
+/** Its dialogs bring the library for forms, which a new conversation does not need. */
+const menuCode = codeQuery("conversation menu", () => import("./conversation-menu.tsx"));
 
 interface Props {
   path: ChatPath;
@@ -23,7 +27,7 @@ interface Props {
 
 export function ChatView({ path, isNew, listButton }: Props): ReactNode {
   const navigate = useNavigate();
-  const [parameters] = useSearchParams();
+  const [isStored] = useState(!isNew);
   const composer = useRef<ComposerHandle>(null);
   const [refusal, setRefusal] = useState<unknown>();
 
@@ -41,13 +45,14 @@ export function ChatView({ path, isNew, listButton }: Props): ReactNode {
     },
   });
 
-  // A conversation whose agent is gone is not handed to another unasked.
-  const { data: agents = [] } = useQuery(queries.agents);
-  const agentOf = (id: string | null): (typeof agents)[number] | undefined =>
-    agents.find((agent) => agent.id === id);
-  const agent = state.agentId
-    ? agentOf(state.agentId)
-    : (agentOf(parameters.get("agent")) ?? agentOf(recallAgent()) ?? agents[0]);
+  const agent = useChatAgent(state.agentId);
+  const isBlank = state.messages.length === 0 && state.outgoing.length === 0;
+  const title = state.title ?? (isNew ? "New conversation" : "Conversation");
+
+  // The first page does without these. They are fetched beside the history, or the first answer.
+  const enabled = isStored || !isBlank;
+  const markdown = useQuery({ ...markdownCode, enabled });
+  const { ConversationMenu } = useQuery({ ...menuCode, enabled }).data ?? {};
 
   function send(draft: Draft): void {
     if (!agent) return;
@@ -57,8 +62,20 @@ export function ChatView({ path, isNew, listButton }: Props): ReactNode {
     void chat.send(agent.id, draft);
   }
 
-  const title = state.title ?? (isNew ? "New conversation" : "Conversation");
-  const isBlank = state.messages.length === 0 && state.outgoing.length === 0;
+  function content(): ReactNode {
+    const isWaiting = isBlank ? agent === undefined : isStored && markdown.isPending;
+    if (!state.isLoaded || isWaiting)
+      return <div className="chat-blank">{!state.error && <Spinner />}</div>;
+
+    return isBlank ? (
+      <Welcome
+        agent={agent ?? null}
+        onPrompt={(text) => composer.current?.restore({ text, files: [] })}
+      />
+    ) : (
+      <Transcript chat={chat} state={state} />
+    );
+  }
 
   return (
     <div className="chat">
@@ -67,19 +84,12 @@ export function ChatView({ path, isNew, listButton }: Props): ReactNode {
         {listButton}
         <h1 className="truncate">{title}</h1>
         <ConnectionStatus state={state} />
-        {state.title !== undefined && <ConversationMenu chat={chat} title={state.title} />}
+        {ConversationMenu && state.title !== undefined && (
+          <ConversationMenu chat={chat} title={state.title} />
+        )}
       </div>
 
-      {!state.isLoaded ? (
-        <div className="chat-blank">{!state.error && <Spinner />}</div>
-      ) : isBlank ? (
-        <Welcome
-          agent={agent}
-          onPrompt={(text) => composer.current?.restore({ text, files: [] })}
-        />
-      ) : (
-        <Transcript chat={chat} state={state} />
-      )}
+      {content()}
 
       <div className="chat-column chat-foot stack tight">
         {state.error ? <ErrorNotice error={state.error} onRetry={() => chat.catchUp()} /> : null}
@@ -88,7 +98,7 @@ export function ChatView({ path, isNew, listButton }: Props): ReactNode {
         <Composer
           ref={composer}
           chat={chat}
-          agent={state.isLoaded ? agent : undefined}
+          agent={(state.isLoaded && agent) || undefined}
           draftKey={isNew ? path.projectId : path.conversationId}
           unsent={state.outgoing.find(({ isSteer }) => !isSteer)?.draft.text}
           isRunning={state.turnId !== undefined}
@@ -99,4 +109,20 @@ export function ChatView({ path, isNew, listButton }: Props): ReactNode {
       </div>
     </div>
   );
+}
+
+/** Who gets the next message. Undefined while that is not known yet, and null if nobody does. */
+function useChatAgent(ownId: string | undefined): RunnableAgent | null | undefined {
+  const [parameters] = useSearchParams();
+  const own = useAgent(ownId);
+  const linked = useAgent(parameters.get("agent"));
+  const remembered = useAgent(recallAgent());
+  const { data: agents, isPending } = useQuery(agentsQuery());
+
+  // A conversation whose agent is gone is not handed to another unasked.
+  if (ownId) return own;
+  if (linked !== null) return linked;
+  if (remembered !== null) return remembered;
+
+  return isPending ? undefined : (agents?.[0] ?? null);
 }

@@ -1,11 +1,12 @@
 import "./code.css";
-import { lazy, memo, type ReactNode, Suspense } from "react";
+import { useQuery } from "@tanstack/react-query";
+import { memo, type ReactNode } from "react";
+import { codeQuery } from "../api/queries.ts";
 import { CopyButton } from "../ui/copy-button.tsx";
-import { Fallible } from "../ui/fallible.tsx";
 import { Scroller } from "../ui/scroller.tsx";
 
 /** It may never arrive: the network may be away, or a deploy may have replaced its file. */
-const Highlighted = lazy(() => import("./highlighted.tsx"));
+const highlighterCode = codeQuery("highlighter", () => import("./highlighted.tsx"));
 
 /** In characters. Highlighting more would hold up the page, the more so at every delta. */
 const maxHighlighted = 50_000;
@@ -20,6 +21,8 @@ interface Props {
 
 export const CodeBlock = memo(({ code, language, title, isGrowing }: Props): ReactNode => {
   const isShort = code.length <= (isGrowing ? maxHighlightedWhileGrowing : maxHighlighted);
+  const isHighlighted = language !== undefined && isShort;
+  const { Highlighted } = useQuery({ ...highlighterCode, enabled: isHighlighted }).data ?? {};
 
   return (
     <div className="code-block">
@@ -30,15 +33,7 @@ export const CodeBlock = memo(({ code, language, title, isGrowing }: Props): Rea
       <Scroller>
         <pre data-language={language}>
           <code>
-            {language && isShort ? (
-              <Fallible fallback={code}>
-                <Suspense fallback={code}>
-                  <Highlighted code={code} language={language} />
-                </Suspense>
-              </Fallible>
-            ) : (
-              code
-            )}
+            {Highlighted && isHighlighted ? <Highlighted code={code} language={language} /> : code}
           </code>
         </pre>
       </Scroller>

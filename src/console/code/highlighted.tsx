@@ -5,13 +5,7 @@ import { Fragment, jsx, jsxs } from "react/jsx-runtime";
 
 const lowlight = createLowlight(common);
 
-export default function Highlighted({
-  code,
-  language,
-}: {
-  code: string;
-  language: string;
-}): ReactNode {
+export function Highlighted({ code, language }: { code: string; language: string }): ReactNode {
   if (!lowlight.registered(language)) return code;
 
   return toJsxRuntime(lowlight.highlight(language, code), { Fragment, jsx, jsxs });

@@ -2,8 +2,8 @@ import { Plus, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { useFieldArray, useFormContext } from "react-hook-form";
 import { Button, IconButton } from "../ui/button.tsx";
+import { FieldGroup } from "../ui/check.tsx";
 import type { Choice } from "../ui/select.tsx";
-import { FieldGroup } from "./checks.tsx";
 
 export interface Pair<Value extends string = string> {
   name: string;
@@ -11,7 +11,7 @@ export interface Pair<Value extends string = string> {
 }
 
 export function pairsOf<Value extends string>(
-  map: Record<string, Value> | null = {},
+  map: Record<string, Value> | null | undefined,
 ): Pair<Value>[] {
   return Object.entries(map ?? {}).map(([name, value]) => ({ name, value }));
 }
@@ -81,9 +81,12 @@ export function PairsField({ name, label, noun, hint, choices }: Props): ReactNo
 function checkNames(rows: unknown[]): string | undefined {
   const filled = (rows as Pair[]).filter(({ name, value }) => name.trim() || value);
   const names = filled.map(({ name }) => name.trim());
-  const repeated = names.find((name, index) => names.indexOf(name) !== index);
 
-  if (names.includes("")) return "Each value needs a name.";
+  return names.includes("") ? "Each value needs a name." : checkUnique(names);
+}
+
+export function checkUnique(names: string[]): string | undefined {
+  const repeated = names.find((name, index) => names.indexOf(name) !== index);
 
   return repeated && `${repeated} is there twice.`;
 }

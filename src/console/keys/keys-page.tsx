@@ -6,11 +6,12 @@ import { client } from "../api/client.ts";
 import { queries } from "../api/queries.ts";
 import { budgetAction } from "../budgets/budget-dialog.tsx";
 import { AddButton, removeAction } from "../forms/form-dialog.tsx";
-import { type Column, Named, Table } from "../tables/table.tsx";
+import { ListTable } from "../tables/list-table.tsx";
+import { type Column, Named } from "../tables/table.tsx";
 import type { Actions } from "../ui/action-menu.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { Page } from "../ui/page.tsx";
-import { Empty, Loaded } from "../ui/states.tsx";
+import { Empty } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
 import { KeyDialog, scopes } from "./key-dialog.tsx";
 
@@ -41,22 +42,19 @@ export function KeysPage(): ReactNode {
       description="A program with one of these acts as you."
       actions={<AddButton dialog={<KeyDialog />}>New key</AddButton>}
     >
-      <Loaded query={keys}>
-        {(rows) => (
-          <Table
-            label="API keys"
-            rows={rows}
-            keyOf={({ id }) => id}
-            columns={columns}
-            menu={{ nameOf: ({ name }) => name, actionsOf }}
-            empty={
-              <Empty icon={KeyRound} title="No keys yet">
-                Create one to call your agents from code.
-              </Empty>
-            }
-          />
-        )}
-      </Loaded>
+      <ListTable
+        label="API keys"
+        query={keys}
+        textOf={({ name }) => name}
+        keyOf={({ id }) => id}
+        columns={columns}
+        menu={{ nameOf: ({ name }) => name, actionsOf }}
+        empty={
+          <Empty icon={KeyRound} title="No keys yet">
+            Create one to call your agents from code.
+          </Empty>
+        }
+      />
     </Page>
   );
 }

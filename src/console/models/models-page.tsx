@@ -1,15 +1,17 @@
 import { useQuery } from "@tanstack/react-query";
+import type { Schemas } from "agw-edge/client";
 import { Boxes, Unlink } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { client } from "../api/client.ts";
 import { queries } from "../api/queries.ts";
 import { editAction, removeAction } from "../forms/form-dialog.tsx";
-import { type Column, Named, RowButton, Table } from "../tables/table.tsx";
+import { ListTable } from "../tables/list-table.tsx";
+import { type Column, Named, RowButton } from "../tables/table.tsx";
 import type { Actions } from "../ui/action-menu.tsx";
 import { formatCost, formatCount } from "../ui/format.ts";
 import { Page } from "../ui/page.tsx";
-import { Empty, Loaded } from "../ui/states.tsx";
+import { Empty, joined } from "../ui/states.tsx";
 import { ModelDialog, type ModelRow } from "./model-dialog.tsx";
 
 const columns: Column<ModelRow>[] = [
@@ -40,16 +42,7 @@ const columns: Column<ModelRow>[] = [
 ];
 
 export function ModelsPage(): ReactNode {
-  const models = useQuery(queries.models);
-  const links = useQuery(queries.links);
-
-  const rows =
-    links.data &&
-    models.data?.flatMap((model): ModelRow[] => {
-      const own = links.data.filter(({ modelId }) => modelId === model.id);
-
-      return own.length > 0 ? own.map((link) => ({ model, link })) : [{ model }];
-    });
+  const rows = joined(useQuery(queries.models), useQuery(queries.links), rowsOf);
 
   return (
     <Page
@@ -61,23 +54,30 @@ export function ModelsPage(): ReactNode {
         </Link>
       }
     >
-      <Loaded query={{ ...(models.data ? links : models), data: rows }}>
-        {(rows) => (
-          <Table
-            label="models"
-            rows={rows}
-            columns={columns}
-            keyOf={({ model, link }) => link?.id ?? model.id}
-            menu={{ nameOf: ({ model }) => model.name, actionsOf }}
-            empty={
-              <Empty icon={Boxes} title="No models yet">
-                They are found when you add a provider.
-              </Empty>
-            }
-          />
-        )}
-      </Loaded>
+      <ListTable
+        label="models"
+        query={rows}
+        textOf={({ model, link }) => `${model.name} ${link?.providerName ?? ""}`}
+        columns={columns}
+        keyOf={({ model, link }) => link?.id ?? model.id}
+        menu={{ nameOf: ({ model }) => model.name, actionsOf }}
+        empty={
+          <Empty icon={Boxes} title="No models yet">
+            They are found when you add a provider.
+          </Empty>
+        }
+      />
     </Page>
+  );
+}
+
+/** A model has a row for each provider that runs it. */
+function rowsOf(models: Schemas["Model"][], links: Schemas["ModelProvider"][]): ModelRow[] {
+  const linksByModel = Map.groupBy(links, ({ modelId }) => modelId);
+
+  return models.flatMap(
+    (model): ModelRow[] =>
+      linksByModel.get(model.id)?.map((link) => ({ model, link })) ?? [{ model }],
   );
 }
 

@@ -5,7 +5,6 @@ import { client } from "../api/client.ts";
 import { TextField } from "../forms/fields.tsx";
 import { FormDialog } from "../forms/form-dialog.tsx";
 import { NumberField, numberOf, textOfNumber } from "../forms/number-field.tsx";
-import { mapOf, PairsField, pairsOf } from "../forms/pairs-field.tsx";
 import { projectLabel } from "./names.ts";
 
 export function ProjectDialog({ project }: { project?: Schemas["Project"] }): ReactNode {
@@ -15,7 +14,6 @@ export function ProjectDialog({ project }: { project?: Schemas["Project"] }): Re
     description: project?.description ?? "",
     workspace: project?.workspace ?? "",
     retentionDays: textOfNumber(project?.retentionDays),
-    environmentVariables: pairsOf(project?.environmentVariables),
   };
 
   function save(values: typeof initial): Promise<unknown> {
@@ -24,7 +22,6 @@ export function ProjectDialog({ project }: { project?: Schemas["Project"] }): Re
       extraSetting: project?.extraSetting,
       tools: toolsOf(values.tools, project?.tools),
       retentionDays: numberOf(values.retentionDays),
-      environmentVariables: mapOf(values.environmentVariables),
     };
 
     return project
@@ -54,12 +51,6 @@ export function ProjectDialog({ project }: { project?: Schemas["Project"] }): Re
         name="workspace"
         label="Workspace"
         hint="If you have several runners, the name or folder of the one to use."
-      />
-      <PairsField
-        name="environmentVariables"
-        label="Environment variables"
-        noun="variable"
-        hint="Only stored, and kept secret."
       />
     </FormDialog>
   );

@@ -6,12 +6,12 @@ import { useNavigate } from "react-router";
 import { client } from "../api/client.ts";
 import { queries } from "../api/queries.ts";
 import { AddButton, editAction, removeAction } from "../forms/form-dialog.tsx";
-import { type Column, Named, RowButton, Table } from "../tables/table.tsx";
+import { ListTable } from "../tables/list-table.tsx";
+import { type Column, Named, RowButton } from "../tables/table.tsx";
 import type { Actions } from "../ui/action-menu.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { countOf } from "../ui/format.ts";
 import { Page } from "../ui/page.tsx";
-import { Loaded } from "../ui/states.tsx";
 import { projectLabel } from "./names.ts";
 import { ProjectDialog } from "./project-dialog.tsx";
 
@@ -79,18 +79,14 @@ export function ProjectsPage(): ReactNode {
       description="A project holds conversations, and lends its tools to the agents in them."
       actions={<AddButton dialog={<ProjectDialog />}>New project</AddButton>}
     >
-      <Loaded query={projects}>
-        {(rows) => (
-          <Table
-            label="projects"
-            rows={rows}
-            keyOf={({ id }) => id}
-            columns={columns}
-            menu={{ nameOf: projectLabel, actionsOf }}
-            empty={null}
-          />
-        )}
-      </Loaded>
+      <ListTable
+        label="projects"
+        query={projects}
+        textOf={projectLabel}
+        keyOf={({ id }) => id}
+        columns={columns}
+        menu={{ nameOf: projectLabel, actionsOf }}
+      />
     </Page>
   );
 }

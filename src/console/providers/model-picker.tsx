@@ -1,9 +1,11 @@
 import { Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useController, useWatch } from "react-hook-form";
-import { CheckList, FieldGroup } from "../forms/checks.tsx";
+import { CheckList } from "../forms/checks.tsx";
 import { Button } from "../ui/button.tsx";
+import { FieldGroup } from "../ui/check.tsx";
 import { formatCompact } from "../ui/format.ts";
+import { matches } from "../ui/search-box.tsx";
 import type { ProviderValues } from "./provider-values.ts";
 
 interface Props {
@@ -25,7 +27,7 @@ export function ModelPicker({ isRequired, action }: Props): ReactNode {
 
   const wanted = typed.trim();
   const names = [...new Set([...ownNames, ...(discovery?.modelNames ?? []), ...field.value])];
-  const shown = names.filter((name) => name.toLowerCase().includes(wanted.toLowerCase()));
+  const shown = names.filter((name) => matches(name, wanted));
 
   function add(): void {
     setOwnNames([wanted, ...ownNames]);

@@ -5,17 +5,42 @@ import type { ReactNode } from "react";
 import { client } from "../api/client.ts";
 import { queries } from "../api/queries.ts";
 import { AddButton, editAction, removeAction } from "../forms/form-dialog.tsx";
-import { Named, RowButton, Table } from "../tables/table.tsx";
+import { ListTable } from "../tables/list-table.tsx";
+import { type Column, Named, RowButton } from "../tables/table.tsx";
+import type { Actions } from "../ui/action-menu.tsx";
 import { Page } from "../ui/page.tsx";
-import { Empty, Loaded } from "../ui/states.tsx";
+import { Empty, joined } from "../ui/states.tsx";
 import { providerTypes } from "./presets.ts";
 import { ProviderDialog } from "./provider-dialog.tsx";
 
-type Provider = Schemas["Provider"];
+interface Row {
+  provider: Schemas["Provider"];
+  modelNames: string[];
+}
+
+const columns: Column<Row>[] = [
+  {
+    header: "Name",
+    cell: (row) => (
+      <Named note={row.provider.endpoint}>
+        <RowButton dialog={<ProviderDialog {...row} />}>{row.provider.name}</RowButton>
+      </Named>
+    ),
+  },
+  { header: "API", cell: ({ provider }) => providerTypes[provider.providerType] },
+  {
+    header: "Key",
+    cell: ({ provider }) => (
+      <code className="muted">
+        {provider.authConfigs.find(({ enable }) => enable)?.apiKey?.split("#")[0] ?? "none"}
+      </code>
+    ),
+  },
+  { header: "Models", isNumber: true, cell: ({ modelNames }) => modelNames.length },
+];
 
 export function ProvidersPage(): ReactNode {
-  const providers = useQuery(queries.providers);
-  const links = useQuery(queries.links);
+  const rows = joined(useQuery(queries.providers), useQuery(queries.links), rowsOf);
 
   return (
     <Page
@@ -23,69 +48,41 @@ export function ProvidersPage(): ReactNode {
       description="The services that run your models."
       actions={<AddButton dialog={<ProviderDialog />}>Add provider</AddButton>}
     >
-      <Loaded query={providers}>
-        {(rows) => (
-          <Loaded query={links}>{(links) => <ProviderTable rows={rows} links={links} />}</Loaded>
-        )}
-      </Loaded>
+      <ListTable
+        label="providers"
+        query={rows}
+        textOf={({ provider }) => provider.name}
+        keyOf={({ provider }) => provider.id}
+        columns={columns}
+        menu={{ nameOf: ({ provider }) => provider.name, actionsOf }}
+        empty={
+          <Empty icon={Cloud} title="No providers yet">
+            Add OpenAI, Anthropic, Ollama or any service that speaks one of their APIs.
+          </Empty>
+        }
+      />
     </Page>
   );
 }
 
-function ProviderTable({
-  rows,
-  links,
-}: {
-  rows: Provider[];
-  links: Schemas["ModelProvider"][];
-}): ReactNode {
-  const modelsOf = ({ id }: Provider): string[] =>
-    links.filter(({ providerId }) => providerId === id).map(({ modelName }) => modelName);
-  const dialogOf = (provider: Provider): ReactNode => (
-    <ProviderDialog provider={provider} modelNames={modelsOf(provider)} />
-  );
+function rowsOf(providers: Schemas["Provider"][], links: Schemas["ModelProvider"][]): Row[] {
+  const linksByProvider = Map.groupBy(links, ({ providerId }) => providerId);
 
-  return (
-    <Table
-      label="providers"
-      rows={rows}
-      keyOf={({ id }) => id}
-      columns={[
-        {
-          header: "Name",
-          cell: (row) => (
-            <Named note={row.endpoint}>
-              <RowButton dialog={dialogOf(row)}>{row.name}</RowButton>
-            </Named>
-          ),
-        },
-        { header: "API", cell: ({ providerType }) => providerTypes[providerType] },
-        {
-          header: "Key",
-          cell: ({ authConfigs }) => (
-            <code className="muted">
-              {authConfigs.find(({ enable }) => enable)?.apiKey?.split("#")[0] ?? "none"}
-            </code>
-          ),
-        },
-        { header: "Models", isNumber: true, cell: (row) => modelsOf(row).length },
-      ]}
-      menu={{
-        nameOf: ({ name }) => name,
-        actionsOf: (row) => [
-          editAction(dialogOf(row)),
-          removeAction({
-            subject: row.name,
-            consequence: "Its keys and its links to models are deleted too.",
-            remove: () => client.delete("/api/providers/{id}", { path: { id: row.id } }),
-          }),
-        ],
-      }}
-      empty={
-        <Empty icon={Cloud} title="No providers yet">
-          Add OpenAI, Anthropic, Ollama or any service that speaks one of their APIs.
-        </Empty>
-      }
-    />
-  );
+  return providers.map((provider) => ({
+    provider,
+    modelNames: linksByProvider.get(provider.id)?.map(({ modelName }) => modelName) ?? [],
+  }));
+}
+
+function actionsOf(row: Row): Actions {
+  const { id, name } = row.provider;
+
+  return [
+    editAction(<ProviderDialog {...row} />),
+    removeAction({
+      subject: name,
+      consequence: "Its keys and its links to models are deleted too.",
+      remove: () => client.delete("/api/providers/{id}", { path: { id } }),
+    }),
+  ];
 }

@@ -4,11 +4,12 @@ import { Laptop } from "lucide-react";
 import type { ReactNode } from "react";
 import { client } from "../api/client.ts";
 import { CodeBlock } from "../code/code-block.tsx";
-import { type Column, Named, Table } from "../tables/table.tsx";
+import { ListTable } from "../tables/list-table.tsx";
+import { type Column, Named } from "../tables/table.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { countOf } from "../ui/format.ts";
 import { Page, Section } from "../ui/page.tsx";
-import { Empty, Loaded } from "../ui/states.tsx";
+import { Empty } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
 
 type Runner = Schemas["Runner"];
@@ -61,21 +62,18 @@ export function RunnersPage(): ReactNode {
       title="Runners"
       description="Your own machines, on which coding agents and stdio MCP servers run."
     >
-      <Loaded query={runners}>
-        {(rows) => (
-          <Table
-            label="runners"
-            rows={rows}
-            keyOf={({ name }) => name}
-            columns={columns}
-            empty={
-              <Empty icon={Laptop} title="No runners yet">
-                One shows here as soon as it connects.
-              </Empty>
-            }
-          />
-        )}
-      </Loaded>
+      <ListTable
+        label="runners"
+        query={runners}
+        textOf={({ name }) => name}
+        keyOf={({ name }) => name}
+        columns={columns}
+        empty={
+          <Empty icon={Laptop} title="No runners yet">
+            One shows here as soon as it connects.
+          </Empty>
+        }
+      />
       <Section
         title="Connect a machine"
         description="It dials out, so it needs no open port. Its flags decide what may run there."

@@ -1,11 +1,9 @@
-import { useQuery } from "@tanstack/react-query";
 import type { Schemas } from "agw-edge/client";
 import type { ReactNode } from "react";
 import { useFormContext } from "react-hook-form";
 import { useNavigate } from "react-router";
 import { freeAgentName } from "../agents/names.ts";
 import { client } from "../api/client.ts";
-import { queries } from "../api/queries.ts";
 import { SelectField, TextAreaField, TextField } from "../forms/fields.tsx";
 import { Form } from "../forms/form.tsx";
 import { linkChoices } from "../models/link-choices.ts";
@@ -74,7 +72,6 @@ export function ModelsStep({
 
 export function AgentStep({ links }: { links: Schemas["ModelProvider"][] }): ReactNode {
   const navigate = useNavigate();
-  const { data: agents = [] } = useQuery(queries.agents);
 
   return (
     <Form
@@ -83,9 +80,9 @@ export function AgentStep({ links }: { links: Schemas["ModelProvider"][] }): Rea
         modelProviderId: links[0]?.id,
         systemPrompt: "You are a helpful assistant.",
       }}
-      save={(values) =>
+      save={async (values) =>
         client.post("/api/agents", {
-          body: { ...values, name: freeAgentName(values.displayName, agents), description: "" },
+          body: { ...values, name: await freeAgentName(values.displayName), description: "" },
         })
       }
       onSaved={({ id }) => navigate(`/chat?agent=${id}`)}

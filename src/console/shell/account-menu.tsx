@@ -2,7 +2,6 @@ import { ChevronsUpDown, Lock, LogOut, Monitor, Moon, Sun } from "lucide-react";
 import type { ReactNode } from "react";
 import { client } from "../api/client.ts";
 import { useSession } from "../api/session.ts";
-import { PasswordDialog } from "../login/password-dialog.tsx";
 import { ActionMenu } from "../ui/action-menu.tsx";
 import { openDialog } from "../ui/dialog.tsx";
 import { toastError } from "../ui/toasts.tsx";
@@ -32,12 +31,18 @@ export function AccountMenu(): ReactNode {
           !loginProvider && {
             label: "Change password",
             icon: Lock,
-            run: () => openDialog(<PasswordDialog />),
+            run: () => changePassword().catch(toastError),
           },
         { label: "Sign out", icon: LogOut, run: () => signOut().catch(toastError) },
       ]}
     />
   );
+}
+
+async function changePassword(): Promise<void> {
+  const { PasswordDialog } = await import("../login/password-dialog.tsx");
+
+  openDialog(<PasswordDialog />);
 }
 
 /** Loading the page anew leaves nothing of this user's in memory. */

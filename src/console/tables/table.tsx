@@ -15,7 +15,7 @@ export interface TableProps<Row> {
   keyOf(row: Row): string;
   menu?: { nameOf(row: Row): string; actionsOf(row: Row): Actions };
   /** Shown in place of a table without rows. */
-  empty: ReactNode;
+  empty?: ReactNode;
 }
 
 /** On a phone each row becomes a card, with the headers beside its values. */

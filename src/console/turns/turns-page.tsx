@@ -1,9 +1,11 @@
-import { keepPreviousData, useInfiniteQuery, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import type { Schemas } from "agw-edge/client";
 import { Activity } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { AgentSelect } from "../agents/agent-select.tsx";
+import { agentLabel } from "../agents/names.ts";
+import { useAgent } from "../agents/runnable.ts";
 import { client } from "../api/client.ts";
-import { queries } from "../api/queries.ts";
 import { MoreButton } from "../tables/more-button.tsx";
 import { type Column, Named, RowButton, Table } from "../tables/table.tsx";
 import { formatCost, formatCount, formatDuration } from "../ui/format.ts";
@@ -21,12 +23,35 @@ const durations = [
   ...choicesOf({ 5000: "Over 5 s", 30000: "Over 30 s", 300000: "Over 5 min" }),
 ];
 
+const columns: Column<Schemas["TurnReport"]>[] = [
+  {
+    header: "Agent",
+    cell: (turn) => (
+      <Named note={<UserName id={turn.userId} />}>
+        <RowButton dialog={<TurnDialog turn={turn} />}>
+          <AgentName id={turn.agentId} />
+        </RowButton>
+      </Named>
+    ),
+  },
+  { header: "Status", cell: ({ status }) => <TurnStatus status={status} /> },
+  { header: "Began", cell: ({ startTime }) => <Time value={startTime} /> },
+  { header: "Took", isNumber: true, cell: ({ durationMs }) => formatDuration(durationMs) },
+  { header: "Steps", isNumber: true, cell: ({ steps }) => steps.length },
+  {
+    header: "Tokens",
+    isNumber: true,
+    cell: ({ inputTokens, outputTokens }) => formatCount(inputTokens + outputTokens),
+  },
+  { header: "Cost", isNumber: true, cell: ({ cost }) => formatCost(cost) },
+];
+
 export function TurnsPage(): ReactNode {
-  const { data: agents = [] } = useQuery(queries.agents);
   const [traceId, setTraceId] = useState("");
   const [status, setStatus] = useState<Status | "">("");
   const [agentId, setAgentId] = useState("");
   const [duration, setDuration] = useState("");
+  const agent = useAgent(agentId) ?? undefined;
 
   const filter = {
     traceId: traceId || undefined,
@@ -44,31 +69,6 @@ export function TurnsPage(): ReactNode {
     placeholderData: keepPreviousData,
   });
 
-  const agentNames = new Map(agents.map(({ id, name, displayName }) => [id, displayName || name]));
-
-  const columns: Column<Schemas["TurnReport"]>[] = [
-    {
-      header: "Agent",
-      cell: (turn) => (
-        <Named note={<UserName id={turn.userId} />}>
-          <RowButton dialog={<TurnDialog turn={turn} />}>
-            {agentNames.get(turn.agentId) ?? `Agent …${turn.agentId.slice(-6)}`}
-          </RowButton>
-        </Named>
-      ),
-    },
-    { header: "Status", cell: ({ status }) => <TurnStatus status={status} /> },
-    { header: "Began", cell: ({ startTime }) => <Time value={startTime} /> },
-    { header: "Took", isNumber: true, cell: ({ durationMs }) => formatDuration(durationMs) },
-    { header: "Steps", isNumber: true, cell: ({ steps }) => steps.length },
-    {
-      header: "Tokens",
-      isNumber: true,
-      cell: ({ inputTokens, outputTokens }) => formatCount(inputTokens + outputTokens),
-    },
-    { header: "Cost", isNumber: true, cell: ({ cost }) => formatCost(cost) },
-  ];
-
   return (
     <Page
       title="Turns"
@@ -82,12 +82,7 @@ export function TurnsPage(): ReactNode {
           choices={choicesOf({ "": "Any status", ...statuses })}
           onChoose={setStatus}
         />
-        <Select
-          aria-label="Agent"
-          value={agentId}
-          choices={choicesOf({ "": "Any agent", ...Object.fromEntries(agentNames) })}
-          onChoose={setAgentId}
-        />
+        <AgentSelect className="input" agent={agent} blank="Any agent" onChoose={setAgentId} />
         <Select aria-label="Duration" value={duration} choices={durations} onChoose={setDuration} />
       </div>
       <Loaded query={turns}>
@@ -109,4 +104,11 @@ export function TurnsPage(): ReactNode {
       <MoreButton query={turns} />
     </Page>
   );
+}
+
+/** Another user's agent has no name here, unless it is shared. */
+function AgentName({ id }: { id: string }): ReactNode {
+  const agent = useAgent(id);
+
+  return agent ? agentLabel(agent) : `Agent …${id.slice(-6)}`;
 }

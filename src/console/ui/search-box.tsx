@@ -3,6 +3,11 @@ import { type ReactNode, useRef } from "react";
 
 const pauseMs = 200;
 
+/** The search of a list that is all in the browser. */
+export function matches(text: string, search: string): boolean {
+  return text.toLowerCase().includes(search.toLowerCase());
+}
+
 /** Reports its text once the typing pauses. */
 export function SearchBox({
   label,

@@ -1,6 +1,5 @@
 // What stands in for content: while it loads, when it fails, and when there is none.
 
-import type { UseQueryResult } from "@tanstack/react-query";
 import { ApiError } from "agw-edge/client";
 import {
   CircleAlert,
@@ -14,8 +13,28 @@ import type { ReactNode } from "react";
 import { messageOf } from "../api/client.ts";
 import type { Tone } from "./badge.tsx";
 
+/** As much of a query's result as it takes to show it. */
+export interface Loadable<Data> {
+  data: Data | undefined;
+  error: Error | null;
+  refetch(): unknown;
+}
+
+/** What two queries give together. */
+export function joined<One, Other, Data>(
+  one: Loadable<One>,
+  other: Loadable<Other>,
+  join: (one: One, other: Other) => Data,
+): Loadable<Data> {
+  return {
+    data: one.data && other.data ? join(one.data, other.data) : undefined,
+    error: one.error ?? other.error,
+    refetch: () => Promise.all([one.refetch(), other.refetch()]),
+  };
+}
+
 interface LoadedProps<Data> {
-  query: Pick<UseQueryResult<Data>, "data" | "error"> & { refetch(): unknown };
+  query: Loadable<Data>;
   children(data: Data): ReactNode;
 }
 

@@ -110,7 +110,6 @@ export function UsagePage(): ReactNode {
                   },
                   ...amounts,
                 ]}
-                empty={null}
               />
             </>
           )

@@ -68,7 +68,6 @@ export function UsersPage(): ReactNode {
         keyOf={({ id }) => id}
         columns={columns}
         menu={{ nameOf: ({ displayName }) => displayName, actionsOf }}
-        empty={null}
       />
     </Page>
   );

@@ -2,9 +2,11 @@ import "./schema.css";
 import { Plus, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useController, useFormContext } from "react-hook-form";
-import { Check, FieldGroup } from "../../forms/checks.tsx";
+import { FormSection } from "../../forms/form.tsx";
 import { JsonField } from "../../forms/json-field.tsx";
+import { checkUnique } from "../../forms/pairs-field.tsx";
 import { Button, IconButton } from "../../ui/button.tsx";
+import { Check, FieldGroup } from "../../ui/check.tsx";
 import { choicesOf, Select } from "../../ui/select.tsx";
 import { Notice } from "../../ui/states.tsx";
 import { Tabs } from "../../ui/tabs.tsx";
@@ -20,8 +22,20 @@ const blank: Property = {
   isRequired: true,
 };
 
+export function ResultSection({ children }: { children?: ReactNode }): ReactNode {
+  return (
+    <FormSection
+      title="Result"
+      hint="With a schema, every turn ends in JSON that has been checked against it."
+    >
+      <SchemaEditor />
+      {children}
+    </FormSection>
+  );
+}
+
 /** Two views of one text: a list of properties for a flat schema, and JSON for any. */
-export function SchemaEditor(): ReactNode {
+function SchemaEditor(): ReactNode {
   const { getValues } = useFormContext<Values>();
   const [initial] = useState(() =>
     propertiesOf(getValues("responseSchema")) ? "Properties" : "JSON",
@@ -51,9 +65,7 @@ function PropertyList(): ReactNode {
     propertiesOf(useFormContext<Values>().getValues("responseSchema")),
   );
 
-  const names = rows?.map(({ name }) => name.trim()) ?? [];
-  const repeated = names.find((name, index) => name && names.indexOf(name) !== index);
-  const problem = repeated && `${repeated} is there twice.`;
+  const problem = checkUnique(rows?.map(({ name }) => name.trim()).filter(Boolean) ?? []);
   const { field, fieldState } = useController<Values>({
     name: "responseSchema",
     rules: { validate: () => problem },

@@ -1,8 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
-import type { AgentMode, PermissionMode, Schemas } from "agw-edge/client";
+import type { AgentMode, PermissionMode } from "agw-edge/client";
 import { Map as MapIcon } from "lucide-react";
 import type { ReactNode } from "react";
-import { queries } from "../../api/queries.ts";
+import { AgentSelect } from "../../agents/agent-select.tsx";
+import type { RunnableAgent } from "../../agents/runnable.ts";
 import { Button } from "../../ui/button.tsx";
 import { choicesOf, Select } from "../../ui/select.tsx";
 import type { Chat } from "../chat.ts";
@@ -11,7 +12,7 @@ import { capabilitiesOf } from "./capabilities.ts";
 
 export interface TurnOptionsProps {
   chat: Chat;
-  agent: Schemas["AgentListItem"] | undefined;
+  agent: RunnableAgent | undefined;
   isRunning: boolean;
   mode: AgentMode;
   permissionMode: PermissionMode | null;
@@ -32,13 +33,8 @@ export function TurnOptions({
   mode,
   permissionMode,
 }: TurnOptionsProps): ReactNode {
-  const { data: agents = [] } = useQuery(queries.agents);
   const supported = useQuery(capabilitiesOf(agent?.id)).data?.supportedPermissionModes;
 
-  const agentChoices = agents.map(({ id, name, displayName }) => ({
-    value: id,
-    label: displayName || name,
-  }));
   const isOffered = (value: PermissionMode | ""): boolean =>
     !value || value === permissionMode || (supported?.includes(value) ?? true);
 
@@ -49,11 +45,10 @@ export function TurnOptions({
 
   return (
     <fieldset className="turn-options" aria-label="Options of the next turn" disabled={isRunning}>
-      <Select
+      <AgentSelect
         className="bare"
-        aria-label="Agent"
-        value={agent?.id ?? ""}
-        choices={agent ? agentChoices : [{ value: "", label: "Choose an agent" }, ...agentChoices]}
+        agent={agent}
+        blank={agent ? undefined : "Choose an agent"}
         onChoose={(agentId) => chat.choose({ agentId })}
       />
       <Select

@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import type { Answer, Interaction, PermissionMode } from "agw-edge/client";
-import { Map as MapIcon, MessageCircleQuestion, ShieldQuestion } from "lucide-react";
+import { Map as MapIcon, ShieldQuestion } from "lucide-react";
 import type { ReactNode } from "react";
 import { DataBlock } from "../../code/data-block.tsx";
 import { revealingJson } from "../../code/json.ts";
@@ -8,6 +8,11 @@ import { Button } from "../../ui/button.tsx";
 import { ErrorNotice } from "../../ui/states.tsx";
 import type { Chat } from "../chat.ts";
 import { Questions } from "./questions.tsx";
+
+const grants = [
+  { label: "Always allow these arguments", scope: "AlwaysArguments" },
+  { label: "Always allow this tool", scope: "AlwaysTool" },
+] as const;
 
 interface Props {
   interaction: Interaction;
@@ -21,72 +26,7 @@ export function InteractionCard({ interaction, chat, permissionMode }: Props): R
   const answering = useMutation({
     mutationFn: (answer: Answer) => chat.answer(interaction, answer),
   });
-
-  const button = (label: string, answer: Answer, look?: "primary" | "quiet"): ReactNode => (
-    <Button look={look} onClick={() => answering.mutate(answer)}>
-      {label}
-    </Button>
-  );
-
-  function content(): ReactNode {
-    if (interaction.kind === "tool-approval") {
-      const mayGrant = !permissionMode || permissionMode === "fullAccess";
-
-      return (
-        <>
-          <h2 className="row">
-            <ShieldQuestion />
-            <span>
-              Allow <code>{interaction.source.toolName ?? interaction.prompt}</code> to run?
-            </span>
-          </h2>
-          <DataBlock title="Arguments" text={revealingJson(interaction.arguments ?? {})} />
-          <div className="row">
-            {button("Allow", { approved: true, scope: "Once" }, "primary")}
-            {button("Deny", { approved: false })}
-            {mayGrant &&
-              button(
-                "Always allow these arguments",
-                { approved: true, scope: "AlwaysArguments" },
-                "quiet",
-              )}
-            {mayGrant &&
-              button("Always allow this tool", { approved: true, scope: "AlwaysTool" }, "quiet")}
-          </div>
-        </>
-      );
-    }
-
-    if (interaction.inputKind === "mode-change") {
-      return (
-        <>
-          <h2 className="row">
-            <MapIcon />
-            Switch to {interaction.payload.mode} mode?
-          </h2>
-          <p className="muted">{interaction.prompt}</p>
-          <div className="row">
-            {button("Switch", { approved: true }, "primary")}
-            {button("Stay", { approved: false })}
-          </div>
-        </>
-      );
-    }
-
-    return (
-      <>
-        <h2 className="row">
-          <MessageCircleQuestion />
-          The agent asks
-        </h2>
-        <Questions
-          questions={interaction.payload.questions}
-          onAnswer={(answers) => answering.mutate({ answers })}
-          skipButton={button("Skip", { cancelled: true }, "quiet")}
-        />
-      </>
-    );
-  }
+  const onAnswer = answering.mutate;
 
   return (
     <fieldset
@@ -94,8 +34,71 @@ export function InteractionCard({ interaction, chat, permissionMode }: Props): R
       aria-label="Request from the agent"
       disabled={answering.isPending || answering.isSuccess}
     >
-      {content()}
+      {interaction.kind === "tool-approval" ? (
+        <Approval
+          request={interaction}
+          mayGrant={!permissionMode || permissionMode === "fullAccess"}
+          onAnswer={onAnswer}
+        />
+      ) : interaction.inputKind === "mode-change" ? (
+        <ModeChange request={interaction} onAnswer={onAnswer} />
+      ) : (
+        <Questions questions={interaction.payload.questions} onAnswer={onAnswer} />
+      )}
       {answering.error && <ErrorNotice error={answering.error} />}
     </fieldset>
+  );
+}
+
+interface RequestProps<Kind> {
+  request: Extract<Interaction, Kind>;
+  onAnswer(answer: Answer): void;
+}
+
+function Approval({
+  request,
+  mayGrant,
+  onAnswer,
+}: RequestProps<{ kind: "tool-approval" }> & { mayGrant: boolean }): ReactNode {
+  return (
+    <>
+      <h2 className="row">
+        <ShieldQuestion />
+        <span>
+          Allow <code>{request.source.toolName ?? request.prompt}</code> to run?
+        </span>
+      </h2>
+      <DataBlock title="Arguments" text={revealingJson(request.arguments ?? {})} />
+      <div className="row">
+        <Button look="primary" onClick={() => onAnswer({ approved: true, scope: "Once" })}>
+          Allow
+        </Button>
+        <Button onClick={() => onAnswer({ approved: false })}>Deny</Button>
+        {mayGrant &&
+          grants.map(({ label, scope }) => (
+            <Button key={scope} look="quiet" onClick={() => onAnswer({ approved: true, scope })}>
+              {label}
+            </Button>
+          ))}
+      </div>
+    </>
+  );
+}
+
+function ModeChange({ request, onAnswer }: RequestProps<{ inputKind: "mode-change" }>): ReactNode {
+  return (
+    <>
+      <h2 className="row">
+        <MapIcon />
+        Switch to {request.payload.mode} mode?
+      </h2>
+      <p className="muted">{request.prompt}</p>
+      <div className="row">
+        <Button look="primary" onClick={() => onAnswer({ approved: true })}>
+          Switch
+        </Button>
+        <Button onClick={() => onAnswer({ approved: false })}>Stay</Button>
+      </div>
+    </>
   );
 }

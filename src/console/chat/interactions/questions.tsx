@@ -1,7 +1,8 @@
-import type { Question } from "agw-edge/client";
+import type { Answer, Question } from "agw-edge/client";
+import { MessageCircleQuestion } from "lucide-react";
 import { type ReactNode, useId, useState } from "react";
-import { Check, FieldGroup, toggled } from "../../forms/checks.tsx";
 import { Button } from "../../ui/button.tsx";
+import { Check, FieldGroup, toggled } from "../../ui/check.tsx";
 
 interface Reply {
   chosen: string[];
@@ -10,13 +11,12 @@ interface Reply {
 
 interface Props {
   questions: Question[];
-  onAnswer(answers: Record<string, string>): void;
-  skipButton: ReactNode;
+  onAnswer(answer: Answer): void;
 }
 
-export function Questions({ questions, onAnswer, skipButton }: Props): ReactNode {
-  const [replies, setReplies] = useState(() =>
-    questions.map((asked) => ({ asked, chosen: [] as string[], typed: "" })),
+export function Questions({ questions, onAnswer }: Props): ReactNode {
+  const [replies, setReplies] = useState<(Reply & { asked: Question })[]>(() =>
+    questions.map((asked) => ({ asked, chosen: [], typed: "" })),
   );
 
   const answers = Object.fromEntries(
@@ -31,9 +31,13 @@ export function Questions({ questions, onAnswer, skipButton }: Props): ReactNode
       className="stack"
       onSubmit={(event) => {
         event.preventDefault();
-        onAnswer(answers);
+        onAnswer({ answers });
       }}
     >
+      <h2 className="row">
+        <MessageCircleQuestion />
+        The agent asks
+      </h2>
       {replies.map((reply, place) => (
         <QuestionField
           key={reply.asked.question}
@@ -45,7 +49,9 @@ export function Questions({ questions, onAnswer, skipButton }: Props): ReactNode
         <Button type="submit" look="primary" disabled={Object.values(answers).includes("")}>
           Answer
         </Button>
-        {skipButton}
+        <Button look="quiet" onClick={() => onAnswer({ cancelled: true })}>
+          Skip
+        </Button>
       </div>
     </form>
   );

@@ -28,11 +28,13 @@ export function entriesOf({
   interactions,
 }: Source): (Entry & { key: string })[] {
   const entries = new Map<string, Entry>();
+  const textKeysByMessage = new Map<string, string[]>();
 
   for (const [index, message] of messages.entries()) {
     const turnId = message.additionalProperties?.turnId ?? "";
     const events = eventsOf(message);
     const isLastOfTurn = messages[index + 1]?.additionalProperties?.turnId !== turnId;
+    const textKeys: string[] = [];
 
     if (message.role === "user") entries.set(keyOf(message), { type: "user", message });
 
@@ -42,8 +44,13 @@ export function entriesOf({
         "callId" in event ? `${turnId} call ${event.callId}` : `${keyOf(message)} ${place}`;
       const entry = entryOf(event, entries.get(key), isGrowing);
 
-      if (event.type === "result") dropSource(entries, message);
       if (entry) entries.set(key, entry);
+      if (entry?.type === "text") textKeys.push(key);
+    }
+
+    textKeysByMessage.set(keyOf(message), textKeys);
+    if (events.some(({ type }) => type === "result")) {
+      for (const key of textKeysByMessage.get(sourceKeyOf(message)) ?? []) entries.delete(key);
     }
 
     if (isLastOfTurn && endings[turnId] === "interrupted")
@@ -84,14 +91,7 @@ function entryOf(
   }
 }
 
-/** A result that names a source repeats that text. */
-function dropSource(entries: Map<string, Entry>, result: AgwMessage): void {
-  const source = keyOf({
-    ...result,
-    messageId: `${result.additionalProperties?.resultSourceMessageId}`,
-  });
-
-  for (const [key, { type }] of entries) {
-    if (type === "text" && key.startsWith(source)) entries.delete(key);
-  }
+/** A result may name the message whose text it repeats. Only the result is drawn then. */
+function sourceKeyOf(result: AgwMessage): string {
+  return keyOf({ ...result, messageId: `${result.additionalProperties?.resultSourceMessageId}` });
 }

@@ -1,6 +1,5 @@
 import type { ComponentType } from "react";
-import { createBrowserRouter, Navigate, type RouteObject } from "react-router";
-import { LoginPage } from "./login/login-page.tsx";
+import { createBrowserRouter, type RouteObject, replace } from "react-router";
 import { CrashPage, NotFoundPage } from "./shell/error-pages.tsx";
 import { Shell } from "./shell/shell.tsx";
 import { Spinner } from "./ui/states.tsx";
@@ -15,9 +14,9 @@ function page<Name extends string>(
 }
 
 const pages: RouteObject[] = [
-  { index: true, element: <Navigate to="/chat" replace /> },
+  { index: true, loader: () => replace("/chat") },
   // Where a sign-in ends that names no page to return to.
-  { path: "dashboard", element: <Navigate to="/chat" replace /> },
+  { path: "dashboard", loader: () => replace("/chat") },
   page("chat/:projectId?/:conversationId?", () => import("./chat/chat-page.tsx"), "ChatPage"),
   page("setup", () => import("./setup/setup-page.tsx"), "SetupPage"),
   page("agents", () => import("./agents/agents-page.tsx"), "AgentsPage"),
@@ -43,7 +42,7 @@ export const router = createBrowserRouter([
     ErrorBoundary: CrashPage,
     HydrateFallback: Spinner,
     children: [
-      { path: "login", Component: LoginPage },
+      page("login", () => import("./login/login-page.tsx"), "LoginPage"),
       { Component: Shell, children: pages },
     ],
   },
