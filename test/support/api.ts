@@ -1,8 +1,11 @@
 import { checkResponse } from "../openapi/conformance.ts";
 
+export type Caller = ReturnType<typeof createCaller>;
+
 /**
  * A caller of the JSON API, with a key or, like a browser, with cookies and the CSRF flow.
- * `address` is where the gateway takes it to be. It throws on any answer that the OpenAPI document does not allow.
+ * `address` is where the gateway takes it to be. It throws on any answer that the OpenAPI document
+ * does not allow.
  */
 export function createCaller(
   server: { url: string },

@@ -1,7 +1,4 @@
-import { writeFile } from "node:fs/promises";
-import { join } from "node:path";
-import { inject } from "vitest";
-import { startGateway } from "./gateway.ts";
+import { startGateway, withEntry } from "./gateway.ts";
 
 /** The Worker and its objects share one isolate, and so this clock. Alarms keep the real time. */
 const entry = `
@@ -41,12 +38,7 @@ const entry = `
 
 /** A gateway whose `Date.now`, and whose timers of a minute or more, a test can move. */
 export async function startGatewayWithClock(settings = {}) {
-  const path = join(inject("worker").modulesRoot, `clock-${process.pid}.js`);
-  await writeFile(path, entry);
-
-  const gateway = await startGateway(settings, (worker) => [
-    { ...worker, modules: [{ type: "ESModule", path }, ...worker.modules] },
-  ]);
+  const gateway = await startGateway(settings, withEntry(entry));
 
   return Object.assign(gateway, {
     moveClock: (seconds) => fetch(`${gateway.url}/move-clock/${seconds}`),

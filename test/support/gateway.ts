@@ -8,7 +8,8 @@ import { credentials, users } from "../../src/auth/tables.ts";
 import { createDatabase } from "../../src/platform/database.ts";
 import { createDriver } from "../../src/platform/drivers.ts";
 import { insertBuiltInProjects } from "../../src/projects/built-in.ts";
-import { createCaller } from "./api.ts";
+import { type Caller, createCaller } from "./api.ts";
+import { d1AccessWorker, remoteD1 } from "./d1-access.ts";
 import { libsqlSettings } from "./libsql-server.ts";
 
 export const rootSecret = "a root secret of 32 characters or more";
@@ -52,19 +53,19 @@ export async function startGateway(settings = {}, arrange = (worker) => [worker]
     /** The origin of one of the Workers that `arrange` gave a socket of its own. */
     urlOf: async (name) => (await miniflare.unsafeGetDirectURL(name)).origin,
 
-    /** Direct access to the gateway's database, in SQL. */
-    async driver() {
+    /** Runs several statements on the gateway's database, in one transaction. */
+    driver() {
       const { AGW_LIBSQL_URL: url, AGW_LIBSQL_TOKEN: authToken } = bindings;
+      const d1 = remoteD1(() => gateway.urlOf("d1-access"));
 
-      return url
-        ? createDriver(undefined, { libsql: { url, authToken } })
-        : createDriver(await miniflare.getD1Database("DATABASE"), {});
+      return createDriver(d1, { libsql: url && { url, authToken } });
     },
 
-    /** Direct access to the gateway's database. */
-    async database() {
-      return createDatabase(await gateway.driver());
-    },
+    /** Runs one statement there, and gives its rows as arrays. */
+    query: async (sql, ...params) => (await gateway.driver()([{ sql, params }]))[0],
+
+    /** The same database, through drizzle. */
+    database: () => createDatabase(gateway.driver()),
 
     /** The administrator, with the login cookie. */
     async signIn() {
@@ -86,7 +87,7 @@ export async function startGateway(settings = {}, arrange = (worker) => [worker]
     async addUser() {
       await fetch(`${gateway.url}/api/health/ready`);
 
-      const database = await gateway.database();
+      const database = gateway.database();
       const userId = String(900_000 + userCount++);
       const key = `agw_${randomBytes(32).toString("base64url")}`;
       const tokenHash = createHash("sha256").update(key).digest("hex");
@@ -110,8 +111,10 @@ export async function startGateway(settings = {}, arrange = (worker) => [worker]
       Object.entries(variables).filter(([, value]) => value !== undefined),
     );
 
+    const worker = { ...inject("worker"), bindings };
+
     miniflare = new Miniflare({
-      workers: arrange({ ...inject("worker"), bindings }),
+      workers: [...arrange(worker), d1AccessWorker(worker)],
       cf: false,
       host: "127.0.0.1",
       port,
@@ -135,18 +138,24 @@ export async function startGateway(settings = {}, arrange = (worker) => [worker]
   return gateway;
 }
 
+export type Gateway = Awaited<ReturnType<typeof startGateway>>;
+
+/** For `arrange`: puts a module in front of the bundle, which it imports as `./worker.js`. */
+export const withEntry = (contents) => (worker) => {
+  const entry = { type: "ESModule", path: join(worker.modulesRoot, "entry.js"), contents };
+
+  return [{ ...worker, modules: [entry, ...worker.modules] }];
+};
+
 /** One gateway for all tests of a file, with the administrator's key as `api`. */
-export function useGateway(settings = {}) {
-  const context = {} as {
-    gateway: Awaited<ReturnType<typeof startGateway>>;
-    api: Awaited<ReturnType<Awaited<ReturnType<typeof startGateway>>["admin"]>>;
-  };
+export function useGateway(settings = {}, arrange?) {
+  const server = {} as { gateway: Gateway; api: Caller };
 
   beforeAll(async () => {
-    context.gateway = await startGateway(settings);
-    context.api = await context.gateway.admin();
+    server.gateway = await startGateway(settings, arrange);
+    server.api = await server.gateway.admin();
   });
-  afterAll(() => context.gateway?.stop());
+  afterAll(() => server.gateway?.stop());
 
-  return context;
+  return server;
 }
