@@ -87,7 +87,15 @@ export type TurnEvent<Data = string> =
       /** What a coding agent says that the call does. */
       title?: string;
     }
-  | { type: "call-result"; messageId: string; callId: string; content: string; isError: boolean }
+  | {
+      type: "call-result";
+      messageId: string;
+      callId: string;
+      content: string;
+      isError: boolean;
+      /** Only in storage: where a long result is kept. `content` is then its start and its end. */
+      whole?: BlobRef;
+    }
   | { type: "interaction"; messageId: string; interaction: Interaction; isSettled?: boolean }
   | { type: "answer"; messageId: string; answer: Answer }
   | ({ type: "steer" } & Input<Data>)

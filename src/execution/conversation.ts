@@ -34,7 +34,7 @@ import { pendingInteractions } from "./open-ends.ts";
 import { OpenTurn, type Surroundings } from "./open-turn.ts";
 import { checkSteer, hasSteer } from "./steers.ts";
 import { backUp, stageBackup } from "./storage/backup.ts";
-import { storeFiles } from "./storage/blobs.ts";
+import { storeFiles } from "./storage/bulk.ts";
 import { Store, type Turn } from "./storage/store.ts";
 import { TurnLog } from "./storage/turn-log.ts";
 import { Watchdog } from "./watchdog.ts";

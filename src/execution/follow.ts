@@ -6,7 +6,7 @@ import {
   type TurnStatus,
 } from "../conversations/records.ts";
 import { pendingInteractions } from "./open-ends.ts";
-import { loadFiles } from "./storage/blobs.ts";
+import { bulkOf, loadBulk } from "./storage/bulk.ts";
 import type { Sql } from "./storage/sql.ts";
 import type { TurnLog } from "./storage/turn-log.ts";
 
@@ -29,7 +29,7 @@ export async function* follow(
   onWaiting: () => void,
 ): AsyncGenerator<Update> {
   for (let cursor = from; ; ) {
-    const stored = upToFirstInput(feed.log.eventsAfter(cursor));
+    const stored = upToFirstBulky(feed.log.eventsAfter(cursor));
     const status = feed.status();
 
     if (stored.length === 0 && status === "running") {
@@ -39,7 +39,7 @@ export async function* follow(
 
     cursor += stored.length;
     const events = withSettled(feed.log, stored)
-      .map((event) => loadFiles(sql, event))
+      .map((event) => loadBulk(sql, event))
       .filter(isEvent);
     const end = cursor >= feed.log.lastSequence && status !== "running" ? status : undefined;
     if (end === "waiting") onWaiting();
@@ -51,9 +51,9 @@ export async function* follow(
   }
 }
 
-/** An input's files take up to 16 MiB of an isolate's 128 MB once they are loaded. */
-function upToFirstInput(events: StoredRecord[]): StoredRecord[] {
-  const index = events.findIndex((event) => "parts" in event);
+/** An update is in memory as a whole, so it has the files or the long result of only one event. */
+function upToFirstBulky(events: StoredRecord[]): StoredRecord[] {
+  const index = events.findIndex((event) => bulkOf(event) > 0);
 
   return index === -1 ? events : events.slice(0, index + 1);
 }

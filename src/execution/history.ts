@@ -1,12 +1,18 @@
 import type { Message, MessagePage, MessageQuery } from "../conversations/object.ts";
 import { type BlobRef, isDelta, type StoredRecord } from "../conversations/records.ts";
 import { MiB } from "../platform/bytes.ts";
-import { loadFiles, omitFiles } from "./storage/blobs.ts";
+import { bulkOf, loadBulk } from "./storage/bulk.ts";
 import type { Store, Turn } from "./storage/store.ts";
 import { TurnLog } from "./storage/turn-log.ts";
 
 /** A page ends early, with at least one message, rather than hold more characters than this. */
 const maxPageLength = 8 * MiB;
+
+/**
+ * An answer from an object may have 32 MiB. If one message and its turn's input have more characters
+ * than this, the input comes along without its files. The page that it lies on has them.
+ */
+const maxLoneLength = 24 * MiB;
 
 const historyTypes = [
   "input",
@@ -58,17 +64,18 @@ export function messagesOf(turn: Turn, records: readonly StoredRecord[]): Messag
   return [...messages.values()];
 }
 
-export function readMessages(store: Store, query: MessageQuery): Omit<MessagePage, "active"> {
-  const page: Omit<MessagePage, "active"> = { messages: [], turns: [], hasMore: false };
+type Page = Omit<MessagePage, "active">;
+
+export function readMessages(store: Store, query: MessageQuery): Page {
+  const page: Page = { messages: [], turns: [], hasMore: false };
   const loaded = new Map<Message<BlobRef>, Message>();
   let length = 0;
 
-  function load(message: Message<BlobRef>): Message {
-    const records = (): Message["records"] =>
-      message.records.map((record) =>
-        query.omitsFiles ? omitFiles(record) : loadFiles(store.sql, record),
-      );
-    const result = loaded.get(message) ?? { ...message, records: records() };
+  function load(message: Message<BlobRef>, omitsFiles = query.omitsFiles): Message {
+    const result = loaded.get(message) ?? {
+      ...message,
+      records: message.records.map((record) => loadBulk(store.sql, record, omitsFiles)),
+    };
     loaded.set(message, result);
 
     return result;
@@ -89,15 +96,14 @@ export function readMessages(store: Store, query: MessageQuery): Omit<MessagePag
     if (page.hasMore) break;
 
     page.messages.push(load(message));
-    if (isNewTurn) {
-      const hasProcess = all.length > 1 + results.length;
-      page.turns.push({
-        turn,
-        input: input && load(input),
-        results: results.map(load),
-        hasProcess,
-      });
-    }
+    if (!isNewTurn) continue;
+
+    page.turns.push({
+      turn,
+      input: input && load(input, query.omitsFiles || length > maxLoneLength),
+      results: results.map((result) => load(result)),
+      hasProcess: all.length > 1 + results.length,
+    });
   }
 
   if (query.direction === "older") {
@@ -130,10 +136,5 @@ function* walk(
 }
 
 function lengthOf({ records }: Message<BlobRef>): number {
-  const files = records.flatMap((record) => ("parts" in record ? record.parts : []));
-
-  return files.reduce(
-    (sum, part) => sum + (part.type === "file" ? part.data.length : 0),
-    JSON.stringify(records).length,
-  );
+  return records.reduce((sum, record) => sum + bulkOf(record), JSON.stringify(records).length);
 }

@@ -6,7 +6,7 @@ import type { StoredRecord } from "../conversations/records.ts";
 import { now } from "../platform/audit.ts";
 import { newId } from "../platform/ids.ts";
 import type { Admission } from "./host.ts";
-import { storeFiles } from "./storage/blobs.ts";
+import { storeFiles } from "./storage/bulk.ts";
 import type { Sql } from "./storage/sql.ts";
 import type { Store, Turn } from "./storage/store.ts";
 

@@ -31,6 +31,9 @@ import type { Watchdog } from "./watchdog.ts";
 /** A turn that is cut off this often without completing a step is taken to be the cause. */
 export const maxAttempts = 8;
 
+/** The characters of a turn's records, which are in memory while it runs. */
+export const maxTurnLength = 32_000_000;
+
 const endJobsPatienceMs = 5000;
 
 export interface Surroundings {
@@ -245,6 +248,7 @@ export class OpenTurn implements Feed {
 
         await host.sql.durable();
         signal.throwIfAborted();
+        if (this.log.length() > maxTurnLength) throw turnTooLong();
       },
 
       remember: (change): void => {
@@ -357,6 +361,13 @@ export class OpenTurn implements Feed {
   #counts(records: StoredRecord[]): Pick<Turn, "messageCount" | "stepCount"> {
     return { messageCount: messagesOf(this.#turn, records).length, stepCount: countSteps(records) };
   }
+}
+
+function turnTooLong(): AgwException {
+  return new AgwException(
+    "AgentExecutionFailed",
+    `The turn has grown past ${maxTurnLength} characters. Send another message to go on.`,
+  );
 }
 
 function completesStep(record: StoredRecord): boolean {

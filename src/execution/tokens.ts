@@ -8,14 +8,18 @@ export function estimateTokens(text: string): number {
   return Math.ceil(isAscii ? text.length / 4 : new TextEncoder().encode(text).byteLength / 3.5);
 }
 
-/** Cuts the middle out of a text that is too long, and says so in its place. */
-export function clip(text: string, maxTokens: number): string {
+/** Shortens a text that has more tokens than that. It may be an excerpt of a longer one already. */
+export function clip(text: string, maxTokens: number, wholeLength = text.length): string {
   const tokens = estimateTokens(text);
   if (tokens <= maxTokens) return text;
 
-  const kept = Math.floor((text.length * maxTokens) / tokens);
+  return excerptOf(text, Math.floor((text.length * maxTokens) / tokens), wholeLength);
+}
+
+/** Keeps that many characters of a text's start and end, and says what is missing between them. */
+export function excerptOf(text: string, kept: number, wholeLength = text.length): string {
   const tail = Math.floor(kept / 4);
-  const note = `\n[${text.length - kept} of ${text.length} characters are left out here.]\n`;
+  const note = `\n[${wholeLength - kept} of ${wholeLength} characters are left out here.]\n`;
 
   return (text.slice(0, kept - tail) + note + text.slice(text.length - tail)).toWellFormed();
 }

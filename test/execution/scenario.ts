@@ -1,6 +1,7 @@
 // One scripted turn in a simulated conversation: its model, its tools and its user.
 
 import { vi } from "vitest";
+import { runAgent } from "../../src/execution/engines/agent-loop/loop.ts";
 import { ModelError } from "../../src/execution/models/model.ts";
 import { todoTools } from "../../src/execution/tools/todos.ts";
 import { AgwException } from "../../src/platform/errors.ts";
@@ -41,7 +42,7 @@ export function createScenario({ replies, actions = [], approvals = [true] }, cr
     storedAtRequests: [],
     /** The replies that the model has not given yet. */
     remaining,
-    world: simulate(agentFor, crashes),
+    world: simulate((turn, boundary) => runAgent(turn, agentFor(boundary)), crashes),
     start,
     follow,
     act,

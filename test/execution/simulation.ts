@@ -1,7 +1,6 @@
 // A conversation outside workerd, on a fake clock, whose host can crash at a chosen point.
 
 import { Conversation } from "../../src/execution/conversation.ts";
-import { runAgent } from "../../src/execution/engines/agent-loop/loop.ts";
 import { tableNames, versionOf } from "../../src/execution/storage/sql.ts";
 import { AgwException } from "../../src/platform/errors.ts";
 import { createSql } from "../support/sql.ts";
@@ -21,9 +20,9 @@ const never = new Promise(() => {});
 /**
  * `crashes` maps the number of a boundary to what becomes of the unconfirmed writes: "kept" or
  * "lost". A boundary is each point at which the conversation waits for something outside itself.
- * `agentFor(boundary)` gives the agent, whose model and tools should await that function too.
+ * `engine(turn, boundary)` runs each turn. Its model and tools should await that function too.
  */
-export function simulate(agentFor, crashes = new Map()) {
+export function simulate(engine, crashes = new Map()) {
   const sql = createSql();
   const alarm = { written: undefined, confirmed: undefined };
   let life: { conversation; ended: Promise<void>; boundary(): Promise<void> } | undefined;
@@ -125,7 +124,7 @@ export function simulate(agentFor, crashes = new Map()) {
       agentName: "agent",
       producesResult: false,
       supportsSteer: true,
-      engine: (turn) => runAgent(turn, agentFor(boundary)),
+      engine: (turn) => engine(turn, boundary),
     });
 
     const conversation = new Conversation({

@@ -107,17 +107,9 @@ test.each([
 
 test("a record that is larger than a row is stored in pieces", () => {
   const sql = newSql();
-  const large = {
-    type: "call-result",
-    messageId: "m",
-    callId: "c",
-    content: "語".repeat(1_000_000),
-    isError: false,
-  };
+  const large = { type: "result", messageId: "m", text: "語".repeat(1_000_000) };
 
   new TurnLog(sql, { number: 1, firstPage: 1 }).append([large]);
 
-  expect(new TurnLog(sql, { number: 1, firstPage: 1 }).records()[0].content === large.content).toBe(
-    true,
-  );
+  expect(new TurnLog(sql, { number: 1, firstPage: 1 }).records()[0].text === large.text).toBe(true);
 });

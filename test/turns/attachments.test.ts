@@ -106,6 +106,8 @@ test.for([
   const headers = {
     accept: "application/json, text/event-stream",
     "content-type": "application/json",
+    // workerd resets a connection whose body it has not read to the end.
+    connection: "close",
   };
 
   // A stream has no declared length, so the gateway has to count.

@@ -1,4 +1,4 @@
-import type { BlobRef, Input, StoredRecord, TurnRecord } from "../../conversations/records.ts";
+import type { BlobRef } from "../../conversations/records.ts";
 import type { Sql } from "./sql.ts";
 
 /** A row holds at most 2 MB, and a UTF-16 unit takes at most 3 bytes in UTF-8. */
@@ -35,27 +35,4 @@ export function readBlob(sql: Sql, { blobId }: BlobRef): string {
   );
 
   return pieces.map(({ piece }) => piece).join("");
-}
-
-/** Files are kept apart from the records, which can then be read without them. */
-export function storeFiles(sql: Sql, input: Input): Input<BlobRef> {
-  return convertFiles(input, (base64) => writeBlob(sql, base64));
-}
-
-export function loadFiles(sql: Sql, record: StoredRecord): TurnRecord {
-  if (!("parts" in record)) return record;
-
-  return { ...record, ...convertFiles(record, (blob) => readBlob(sql, blob)) };
-}
-
-export function omitFiles(record: StoredRecord): TurnRecord {
-  return "parts" in record ? { ...record, ...convertFiles(record, () => "") } : record;
-}
-
-function convertFiles<From, To>(input: Input<From>, convert: (data: From) => To): Input<To> {
-  const parts = input.parts.map((part) =>
-    part.type === "file" ? { ...part, data: convert(part.data) } : part,
-  );
-
-  return { ...input, parts };
 }

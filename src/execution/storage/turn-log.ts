@@ -10,6 +10,7 @@ import {
   type TurnEvent,
 } from "../../conversations/records.ts";
 import { maxRowLength, readBlob, writeBlob } from "./blobs.ts";
+import { storeLongResult } from "./bulk.ts";
 import type { Sql } from "./sql.ts";
 
 /** A page is closed at this many characters, which bounds what each append rewrites. */
@@ -27,6 +28,8 @@ interface Page {
   /** The number of the last event on this page or before it. */
   lastSequence: number;
   entries: Entry[];
+  /** The characters of its entries, as JSON. */
+  length: number;
 }
 
 export interface LogAddress {
@@ -42,7 +45,6 @@ export class TurnLog {
   /** An engine reads its records many times in each step, so what cannot change is parsed once. */
   #closed: Page[] = [];
   #tail: Page;
-  #isTailFull = false;
 
   constructor(sql: Sql, { number, firstPage, lastPage = Number.MAX_SAFE_INTEGER }: LogAddress) {
     const [tail] = selectPages(
@@ -54,8 +56,7 @@ export class TurnLog {
 
     this.#sql = sql;
     this.#firstPage = firstPage;
-    this.#tail = tail ?? { id: firstPage, turn: number, lastSequence: 0, entries: [] };
-    this.#isTailFull = JSON.stringify(this.#tail.entries).length >= fullPageLength;
+    this.#tail = tail ?? { id: firstPage, turn: number, lastSequence: 0, entries: [], length: 0 };
   }
 
   get lastSequence(): number {
@@ -69,15 +70,21 @@ export class TurnLog {
   append(records: readonly StoredRecord[]): void {
     if (records.length === 0) return;
 
-    const { id, turn, lastSequence, entries } = this.#tail;
+    const tail = this.#tail;
+    const isTailFull = tail.length >= fullPageLength;
+    const entries = records
+      .map((record) => storeLongResult(this.#sql, record))
+      .reduce(withRecord, isTailFull ? [] : [...tail.entries]);
+
+    const json = JSON.stringify(entries);
     const page: Page = {
-      id: this.#isTailFull ? id + 1 : id,
-      turn,
-      lastSequence: lastSequence + records.filter(isEvent).length,
-      entries: records.reduce(withRecord, this.#isTailFull ? [] : [...entries]),
+      id: isTailFull ? tail.id + 1 : tail.id,
+      turn: tail.turn,
+      lastSequence: tail.lastSequence + records.filter(isEvent).length,
+      entries,
+      length: json.length,
     };
 
-    const json = JSON.stringify(page.entries);
     this.#sql.run(
       `insert into pages values (?, ?, ?, ?)
        on conflict do update set last_sequence = excluded.last_sequence, records = excluded.records`,
@@ -86,22 +93,17 @@ export class TurnLog {
       page.lastSequence,
       json.length > maxRowLength ? JSON.stringify(writeBlob(this.#sql, json)) : json,
     );
-
     this.#tail = page;
-    this.#isTailFull = json.length >= fullPageLength;
   }
 
   /** All records so far. Consecutive deltas of a message may have been joined. */
   records(): StoredRecord[] {
-    const tail = this.#tail;
-    const firstUnread = this.#firstPage + this.#closed.length;
+    return this.#pages().flatMap((page) => page.entries);
+  }
 
-    if (firstUnread < tail.id) {
-      const pages = selectPages(this.#sql, "id >= ? and id < ? order by id", firstUnread, tail.id);
-      this.#closed = [...this.#closed, ...pages];
-    }
-
-    return [...this.#closed, tail].flatMap((page) => page.entries);
+  /** The characters that `records` holds in memory. */
+  length(): number {
+    return this.#pages().reduce((sum, page) => sum + page.length, 0);
   }
 
   /** Some of the events that come next after the cursor, at least one if there is any. */
@@ -116,6 +118,18 @@ export class TurnLog {
     const pages = selectPages(this.#sql, clause, this.#firstPage, tail.id, cursor);
 
     return [...pages].flatMap((page) => eventsOn(page, cursor));
+  }
+
+  #pages(): Page[] {
+    const tail = this.#tail;
+    const firstUnread = this.#firstPage + this.#closed.length;
+
+    if (firstUnread < tail.id) {
+      const pages = selectPages(this.#sql, "id >= ? and id < ? order by id", firstUnread, tail.id);
+      this.#closed = [...this.#closed, ...pages];
+    }
+
+    return [...this.#closed, tail];
   }
 }
 
@@ -150,10 +164,9 @@ function* selectPages(sql: Sql, clause: string, ...parameters: number[]): Genera
   );
 
   for (const { id, turn, last_sequence, records } of rows) {
-    const stored: Entry[] | BlobRef = JSON.parse(records);
-    const entries = Array.isArray(stored) ? stored : JSON.parse(readBlob(sql, stored));
+    const json = records.startsWith("[") ? records : readBlob(sql, JSON.parse(records));
 
-    yield { id, turn, lastSequence: last_sequence, entries };
+    yield { id, turn, lastSequence: last_sequence, entries: JSON.parse(json), length: json.length };
   }
 }
 

@@ -90,7 +90,7 @@ function agentMessages(passage: AgentPassage, model: AgentModel): ModelMessage[]
       role: "tool",
       callId: call.callId,
       name: toToolName(call.name),
-      content: clip(result?.content ?? "", resultBudget(passage, model)),
+      content: clip(result?.content ?? "", resultBudget(passage, model), result?.whole?.length),
       isError: result?.isError ?? true,
     }),
   );
