@@ -12,7 +12,10 @@ export function parseSettings(assignments: string[]): Record<string, string> {
 
     if (!name) throw new CommandError("--set takes a setting and its value: AGW_NAME=VALUE.");
     if (secretName.test(name)) {
-      throw new CommandError(`${name} is a secret. Set it with: npx wrangler secret put ${name}`);
+      throw new CommandError(
+        `${name} is a secret. Add it to the Worker's file in .agw/deployments, and send that with:\n` +
+          "npx wrangler secret bulk FILE --name WORKER",
+      );
     }
 
     return [name, value?.trim()];
