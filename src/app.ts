@@ -3,20 +3,20 @@ import { createA2aApp } from "./a2a/routes.ts";
 import { browserPolicy } from "./auth/browser-policy.ts";
 import { serveRoute } from "./auth/guard.ts";
 import { consoleFiles } from "./console-files.ts";
+import { healthRoutes, serverInfo } from "./health.ts";
 import { connectToHub, hubPath } from "./hub/connect.ts";
 import { serveMcp } from "./mcp/endpoint.ts";
 import { createOpenAiApp } from "./openai/routes.ts";
 import { createReference } from "./openapi/reference.ts";
 import { failureResponse } from "./platform/envelope.ts";
 import { AgwException } from "./platform/errors.ts";
-import { healthRoutes, serverInfo } from "./platform/health.ts";
 import { toPublicError } from "./platform/log.ts";
 import type { AppEnv, RouteContract } from "./platform/route.ts";
 import type { HostRole } from "./platform/settings.ts";
-import { traceRequests } from "./platform/trace.ts";
 import { routesByTag } from "./routes.ts";
 import { connectRunner } from "./runners/connect.ts";
 import { runnerPath } from "./runners/protocol.ts";
+import { traceRequests } from "./trace.ts";
 
 type App = Hono<AppEnv>;
 

@@ -1,14 +1,14 @@
 import { agentRoutes } from "./agents/routes.ts";
 import { authRoutes } from "./auth/routes.ts";
-import { databaseBackupRoutes } from "./backup.ts";
 import { backupRoutes } from "./conversations/backup-routes.ts";
 import { conversationRoutes } from "./conversations/routes.ts";
+import { databaseBackupRoutes } from "./maintenance/backup.ts";
+import { restoreRoutes } from "./maintenance/restore.ts";
+import { rotationRoutes } from "./maintenance/rotation.ts";
 import type { Route } from "./platform/route.ts";
 import { projectRoutes } from "./projects/routes.ts";
 import { promptRoutes } from "./prompts/routes.ts";
 import { providerRoutes } from "./providers/routes.ts";
-import { restoreRoutes } from "./restore.ts";
-import { rotationRoutes } from "./rotation.ts";
 import { runnerRoutes } from "./runners/routes.ts";
 import { skillRoutes } from "./skills/routes.ts";
 import { toolRoutes } from "./tools/routes.ts";

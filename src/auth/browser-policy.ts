@@ -1,9 +1,9 @@
 import type { MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
 import { AgwException } from "../platform/errors.ts";
-import { publicOriginOf, trustOf } from "../platform/origin.ts";
 import type { AppEnv } from "../platform/route.ts";
 import { readSettings } from "../platform/settings.ts";
+import { publicOriginOf, trustOf } from "./origin.ts";
 
 /** What an answer gets unless it says otherwise. A page brings its own content security policy. */
 const defaultHeaders = Object.entries({

@@ -3,7 +3,6 @@ import { now } from "../platform/audit.ts";
 import type { Caller } from "../platform/caller.ts";
 import { dispatch } from "../platform/dispatch.ts";
 import { AgwException } from "../platform/errors.ts";
-import { rideAlong } from "../platform/ride-along.ts";
 import type { Access, AppEnv, Route } from "../platform/route.ts";
 import { createServices, type Services } from "../platform/services.ts";
 import {
@@ -15,6 +14,7 @@ import {
 import { checkCsrfToken } from "./csrf.ts";
 import { identify, offersOf } from "./identify.ts";
 import { noteUse } from "./last-use.ts";
+import { rideAlong } from "./ride-along.ts";
 
 /**
  * Whose each recently seen token was, by its hash. This is only a guess, which lets a read start

@@ -3,7 +3,6 @@ import { now } from "../platform/audit.ts";
 import { chainOf } from "../platform/call-chain.ts";
 import type { Caller } from "../platform/caller.ts";
 import type { Database } from "../platform/database.ts";
-import { trustOf } from "../platform/origin.ts";
 import type { AppEnv } from "../platform/route.ts";
 import { createServices, type Services } from "../platform/services.ts";
 import {
@@ -16,6 +15,7 @@ import {
 } from "./credentials.ts";
 import { noteUse } from "./last-use.ts";
 import { loginTokenOf } from "./logins.ts";
+import { trustOf } from "./origin.ts";
 
 /** A token that a request offers. A login's token is no key, and a key is no login. */
 export interface Offer {

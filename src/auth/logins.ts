@@ -3,11 +3,11 @@ import type { Context } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import type { CookieOptions } from "hono/utils/cookie";
 import type { Database } from "../platform/database.ts";
-import { publicOriginOf } from "../platform/origin.ts";
 import type { AppEnv } from "../platform/route.ts";
 import type { Services } from "../platform/services.ts";
 import { type Account, writeFor } from "./accounts.ts";
 import { deleteExpired, hashToken, newCredential, timeIn } from "./credentials.ts";
+import { publicOriginOf } from "./origin.ts";
 import { revoke } from "./revocation.ts";
 import { credentials } from "./tables.ts";
 

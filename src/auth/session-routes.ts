@@ -1,8 +1,8 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
 import { administratorId, scopes } from "../platform/caller.ts";
+import { apiMajorVersion } from "../platform/envelope.ts";
 import { AgwException } from "../platform/errors.ts";
-import { apiMajorVersion } from "../platform/health.ts";
 import { route } from "../platform/route.ts";
 import { checkAdminPassword, setAdminPassword } from "./administrator.ts";
 import { checkCsrfToken, issueCsrfToken } from "./csrf.ts";

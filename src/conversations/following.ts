@@ -4,12 +4,12 @@ import type { Context } from "hono";
 import { confirmCaller } from "../auth/credentials.ts";
 import type { Caller } from "../platform/caller.ts";
 import type { Database } from "../platform/database.ts";
-import { isOutage } from "../platform/drivers.ts";
 import type { Env } from "../platform/env.ts";
 import { findException } from "../platform/errors.ts";
 import { fromJsonLines } from "../platform/json-lines.ts";
 import type { AppEnv } from "../platform/route.ts";
 import type { Services } from "../platform/services.ts";
+import { isOutage } from "../platform/sql/drivers.ts";
 import { sleep } from "../platform/time.ts";
 import {
   type ConversationKey,

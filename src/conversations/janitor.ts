@@ -8,7 +8,7 @@ import type { Env } from "../platform/env.ts";
 import { createLog } from "../platform/log.ts";
 import { maxRequestsAtOnce } from "../platform/outbound.ts";
 import { createServices, type Services } from "../platform/services.ts";
-import { dropSnapshotsUpTo } from "../platform/snapshots.ts";
+import { dropSnapshotsUpTo } from "../platform/sql/snapshots.ts";
 import { projects } from "../projects/tables.ts";
 import { type JanitorObject, roundIntervalMs, suspectAfterMs } from "./erasure.ts";
 import { type ConversationKey, callConversation } from "./object.ts";

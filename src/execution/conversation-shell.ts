@@ -9,11 +9,11 @@ import {
   type ResultOf,
 } from "../conversations/object.ts";
 import { confirmAccess } from "../conversations/rows.ts";
-import { isOutage } from "../platform/drivers.ts";
 import { type Env, objectNamed } from "../platform/env.ts";
 import { createLog } from "../platform/log.ts";
 import { type Outcome, settle } from "../platform/outcome.ts";
 import { createServices } from "../platform/services.ts";
+import { isOutage } from "../platform/sql/drivers.ts";
 import { createRunners } from "../runners/jobs.ts";
 import { type Calls, Conversation } from "./conversation.ts";
 import { admit, readmit } from "./directory/admission.ts";

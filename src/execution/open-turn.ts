@@ -8,11 +8,11 @@ import {
 } from "../conversations/records.ts";
 import { addUsage } from "../conversations/usage.ts";
 import { now } from "../platform/audit.ts";
-import { isOutage } from "../platform/drivers.ts";
 import { AgwException } from "../platform/errors.ts";
 import { newId } from "../platform/ids.ts";
 import { type Log, toPublicError } from "../platform/log.ts";
 import type { Queue } from "../platform/queue.ts";
+import { isOutage } from "../platform/sql/drivers.ts";
 import { sleep, within } from "../platform/time.ts";
 import { callsOf } from "../usage/calls.ts";
 import { toTurnReport } from "../usage/turn-report.ts";

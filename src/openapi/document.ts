@@ -1,8 +1,7 @@
 import { OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
 import type { z } from "zod";
-import { ApiError, apiResultOf } from "../platform/envelope.ts";
+import { ApiError, apiMajorVersion, apiResultOf } from "../platform/envelope.ts";
 import { type ErrorName, errorCodes, httpStatusOf } from "../platform/errors.ts";
-import { apiMajorVersion } from "../platform/health.ts";
 import type { Access, RouteContract } from "../platform/route.ts";
 import { failuresOf, generalFailures, needsCsrfToken } from "./failures.ts";
 import { type ConvertedSchemas, convertSchemas, type JsonSchema } from "./schemas.ts";

@@ -1,7 +1,7 @@
 import { fillPlaceholders, type Query, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { BatchItem } from "drizzle-orm/batch";
 import { drizzle, type SqliteRemoteDatabase } from "drizzle-orm/sqlite-proxy";
-import type { Driver, Rows } from "./drivers.ts";
+import type { Driver, Rows } from "./sql/drivers.ts";
 
 /** D1 has no interactive transactions. `batch` is the unit of atomicity, and of latency. */
 export type Database = Omit<SqliteRemoteDatabase, "transaction" | "query">;

@@ -2,6 +2,9 @@ import type { Context } from "hono";
 import { z } from "zod";
 import { type AgwException, httpStatusOf } from "./errors.ts";
 
+/** The version of AGW's API that is served. Its clients refuse any other. */
+export const apiMajorVersion = 1;
+
 export const ApiError = z
   .object({
     code: z.int().describe("Seven digits; the first three are the HTTP status."),

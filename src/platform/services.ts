@@ -1,9 +1,9 @@
 import { createDatabase, type Database } from "./database.ts";
-import { createDriver, type Driver } from "./drivers.ts";
 import type { Env } from "./env.ts";
 import type { Log } from "./log.ts";
-import { migrate } from "./migrate.ts";
 import { readSettings, requireSecrets, type Settings } from "./settings.ts";
+import { createDriver, type Driver } from "./sql/drivers.ts";
+import { migrate } from "./sql/migrate.ts";
 import { createVault, type Vault } from "./vault.ts";
 
 /** What a request, a command or a turn works with. Cheap to make. */

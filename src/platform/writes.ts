@@ -1,7 +1,7 @@
 import type { BatchItem, BatchResponse } from "drizzle-orm/batch";
 import type { Database } from "./database.ts";
-import { violates } from "./drivers.ts";
 import type { AgwException } from "./errors.ts";
+import { violates } from "./sql/drivers.ts";
 
 const constraints = ["UNIQUE", "NOT NULL", "FOREIGN KEY"] as const;
 

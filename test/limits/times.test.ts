@@ -5,7 +5,7 @@ import { fetchCard } from "../../src/agents/remote/card.ts";
 import { confirmListener } from "../../src/conversations/following.ts";
 import { webTools } from "../../src/execution/tools/web.ts";
 import { createDatabase } from "../../src/platform/database.ts";
-import { createDriver } from "../../src/platform/drivers.ts";
+import { createDriver } from "../../src/platform/sql/drivers.ts";
 import { unlessAborted } from "../../src/platform/time.ts";
 import { createReader } from "../../src/providers/discovery/reader.ts";
 import { readRemoteSkill } from "../../src/skills/sources.ts";

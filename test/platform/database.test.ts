@@ -6,9 +6,9 @@ import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test,
 import bundled from "../../migrations/migrations.js";
 import { credentials, users } from "../../src/auth/tables.ts";
 import { createDatabase, type Database, inList } from "../../src/platform/database.ts";
-import { createDriver, type Driver, violates } from "../../src/platform/drivers.ts";
 import { createLog } from "../../src/platform/log.ts";
-import { migrate } from "../../src/platform/migrate.ts";
+import { createDriver, type Driver, violates } from "../../src/platform/sql/drivers.ts";
+import { migrate } from "../../src/platform/sql/migrate.ts";
 import { startLibsqlServer } from "../support/libsql-server.ts";
 
 const createTime = "2026-01-01T00:00:00.000Z";

@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { MiB } from "../../src/platform/bytes.ts";
-import { readJson } from "../../src/platform/dispatch.ts";
+import { readJson } from "../../src/platform/request-body.ts";
 import { claimLifeMs, withRoom } from "../../src/platform/room.ts";
 
 beforeEach(() => vi.useFakeTimers());

@@ -6,7 +6,7 @@ import { Miniflare } from "miniflare";
 import { afterAll, beforeAll, inject } from "vitest";
 import { credentials, users } from "../../src/auth/tables.ts";
 import { createDatabase } from "../../src/platform/database.ts";
-import { createDriver } from "../../src/platform/drivers.ts";
+import { createDriver } from "../../src/platform/sql/drivers.ts";
 import { insertBuiltInProjects } from "../../src/projects/built-in.ts";
 import { type Caller, createCaller } from "./api.ts";
 import { d1AccessWorker, remoteD1 } from "./d1-access.ts";

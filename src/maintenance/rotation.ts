@@ -1,10 +1,10 @@
 import { z } from "zod";
-import type { Statement } from "./platform/drivers.ts";
-import { route } from "./platform/route.ts";
-import type { Services } from "./platform/services.ts";
-import { requireSecrets } from "./platform/settings.ts";
-import { quoted, readRows, type StoredTable, storedTables } from "./platform/stored-tables.ts";
-import { sealedPrefix, sealedPrefixOf, sealedValuesIn } from "./platform/vault.ts";
+import { route } from "../platform/route.ts";
+import type { Services } from "../platform/services.ts";
+import { requireSecrets } from "../platform/settings.ts";
+import type { Statement } from "../platform/sql/drivers.ts";
+import { quoted, readRows, type StoredTable, storedTables } from "../platform/sql/stored-tables.ts";
+import { sealedPrefix, sealedPrefixOf, sealedValuesIn } from "../platform/vault.ts";
 
 /** A call takes on no further page after this many, to stay within a request's CPU time. */
 const secretsPerCall = 2000;

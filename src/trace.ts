@@ -1,6 +1,6 @@
 import type { MiddlewareHandler } from "hono";
-import { createLog } from "./log.ts";
-import type { AppEnv } from "./route.ts";
+import { createLog } from "./platform/log.ts";
+import type { AppEnv } from "./platform/route.ts";
 
 /** Gives each request a trace id and a log. Logs writes and failures, without their query. */
 export const traceRequests: MiddlewareHandler<AppEnv> = async (context, next) => {

@@ -1,6 +1,6 @@
 import type { InValue } from "@libsql/client/http";
-import { AgwException, causeChain, findException } from "./errors.ts";
-import type { Settings } from "./settings.ts";
+import { AgwException, causeChain, findException } from "../errors.ts";
+import type { Settings } from "../settings.ts";
 
 export interface Statement {
   sql: string;

@@ -1,8 +1,8 @@
 // The database as SQLite describes it, for work that must cover every table, future ones too.
 
-import { MiB } from "./bytes.ts";
+import { MiB } from "../bytes.ts";
+import { notFound } from "../errors.ts";
 import type { Driver, Rows } from "./drivers.ts";
-import { notFound } from "./errors.ts";
 
 export interface StoredTable {
   name: string;

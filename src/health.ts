@@ -1,13 +1,10 @@
 import type { Context } from "hono";
 import { z } from "zod";
-import { version } from "../../package.json";
-import { successResponse } from "./envelope.ts";
-import type { AppEnv, RouteContract } from "./route.ts";
-import { createServices } from "./services.ts";
-import { readSettings } from "./settings.ts";
-
-/** The version of AGW's API that is served. Its clients refuse any other. */
-export const apiMajorVersion = 1;
+import { version } from "../package.json";
+import { apiMajorVersion, successResponse } from "./platform/envelope.ts";
+import type { AppEnv, RouteContract } from "./platform/route.ts";
+import { createServices } from "./platform/services.ts";
+import { readSettings } from "./platform/settings.ts";
 
 /** A route that answers before the server is set up, and so gets no services. */
 export interface StatusRoute extends RouteContract<"open"> {

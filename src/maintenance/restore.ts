@@ -2,23 +2,28 @@
 
 import { and, type Column, getTableName } from "drizzle-orm";
 import { z } from "zod";
-import { credentials, users } from "./auth/tables.ts";
+import { credentials, users } from "../auth/tables.ts";
+import { roundIntervalMs, wakeJanitor } from "../conversations/erasure.ts";
+import { bind, parseJson } from "../platform/binding.ts";
+import { MiB } from "../platform/bytes.ts";
+import { administratorId, requireAdministrator } from "../platform/caller.ts";
+import { type Database, inList } from "../platform/database.ts";
+import { AgwException } from "../platform/errors.ts";
+import { invalidField } from "../platform/fields.ts";
+import { route } from "../platform/route.ts";
+import type { Driver, Statement } from "../platform/sql/drivers.ts";
+import { migrationNames } from "../platform/sql/migrate.ts";
+import {
+  quoted,
+  type StoredTable,
+  storedTables,
+  tableNamed,
+} from "../platform/sql/stored-tables.ts";
+import { opens, type Sealed } from "../platform/vault.ts";
+import { explain } from "../platform/writes.ts";
+import { projects } from "../projects/tables.ts";
+import { skillFiles, skills } from "../skills/tables.ts";
 import { rowsToKeep, TableRows } from "./backup.ts";
-import { roundIntervalMs, wakeJanitor } from "./conversations/erasure.ts";
-import { bind, parseJson } from "./platform/binding.ts";
-import { MiB } from "./platform/bytes.ts";
-import { administratorId, requireAdministrator } from "./platform/caller.ts";
-import { type Database, inList } from "./platform/database.ts";
-import type { Driver, Statement } from "./platform/drivers.ts";
-import { AgwException } from "./platform/errors.ts";
-import { invalidField } from "./platform/fields.ts";
-import { migrationNames } from "./platform/migrate.ts";
-import { route } from "./platform/route.ts";
-import { quoted, type StoredTable, storedTables, tableNamed } from "./platform/stored-tables.ts";
-import { opens, type Sealed } from "./platform/vault.ts";
-import { explain } from "./platform/writes.ts";
-import { projects } from "./projects/tables.ts";
-import { skillFiles, skills } from "./skills/tables.ts";
 
 /** A page's 1 MiB and one row of 2 MB, even if JSON spells each byte with six. */
 const maxUploadBytes = 20 * MiB;

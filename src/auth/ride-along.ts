@@ -1,6 +1,6 @@
 import type { BatchItem, BatchResponse } from "drizzle-orm/batch";
-import { createDatabase, type Database } from "./database.ts";
-import type { Driver, Rows, Statement } from "./drivers.ts";
+import { createDatabase, type Database } from "../platform/database.ts";
+import type { Driver, Rows, Statement } from "../platform/sql/drivers.ts";
 
 export interface Guarded {
   /** Its first round trip carries the check. No query gives a result unless the check passed. */

@@ -1,6 +1,6 @@
 import type { Context } from "hono";
-import type { AppEnv } from "./route.ts";
-import { readSettings } from "./settings.ts";
+import type { AppEnv } from "../platform/route.ts";
+import { readSettings } from "../platform/settings.ts";
 
 /** The origin at which users reach this server. */
 export function publicOriginOf({ env, req }: Context<AppEnv>): string {

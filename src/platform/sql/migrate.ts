@@ -1,4 +1,4 @@
-import bundled from "../../migrations/migrations.js";
+import bundled from "../../../migrations/migrations.js";
 import { type Driver, type Statement, violates } from "./drivers.ts";
 
 /** Building an index on a large table takes longer than any query. */

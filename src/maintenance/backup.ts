@@ -2,22 +2,22 @@
 
 import { getTableName } from "drizzle-orm";
 import { z } from "zod";
-import { credentials, desktopCodes, failures, users } from "./auth/tables.ts";
-import { keepJanitorGoing } from "./conversations/erasure.ts";
-import { conversations, turns } from "./conversations/tables.ts";
-import { AgwException } from "./platform/errors.ts";
-import { migrationNames } from "./platform/migrate.ts";
-import { route } from "./platform/route.ts";
-import { copyOf, dropSnapshotsUpTo, hasSnapshot, takeSnapshot } from "./platform/snapshots.ts";
+import { credentials, desktopCodes, failures, users } from "../auth/tables.ts";
+import { keepJanitorGoing } from "../conversations/erasure.ts";
+import { conversations, turns } from "../conversations/tables.ts";
+import { AgwException } from "../platform/errors.ts";
+import { route } from "../platform/route.ts";
+import { migrationNames } from "../platform/sql/migrate.ts";
+import { copyOf, dropSnapshotsUpTo, hasSnapshot, takeSnapshot } from "../platform/sql/snapshots.ts";
 import {
   maxPageRows,
   quoted,
   readRows,
   storedTables,
   tableNamed,
-} from "./platform/stored-tables.ts";
-import { opens, type Sealed, sealedValuesIn, type Vault } from "./platform/vault.ts";
-import { usage } from "./usage/tables.ts";
+} from "../platform/sql/stored-tables.ts";
+import { opens, type Sealed, sealedValuesIn, type Vault } from "../platform/vault.ts";
+import { usage } from "../usage/tables.ts";
 
 const usersTable = getTableName(users);
 const usageTable = getTableName(usage);
