@@ -1,4 +1,4 @@
-import { and, eq, type SQL, sql } from "drizzle-orm";
+import { eq, type SQL, sql } from "drizzle-orm";
 import type { BatchItem } from "drizzle-orm/batch";
 import type { SQLiteColumn } from "drizzle-orm/sqlite-core";
 import { z } from "zod";
@@ -8,7 +8,7 @@ import { type Database, inList } from "../platform/database.ts";
 import type { ErrorName } from "../platform/errors.ts";
 import { atMostBytes, atMostEntries, invalidField } from "../platform/fields.ts";
 import { emptyId, Id } from "../platform/ids.ts";
-import type { OwnedTable } from "../platform/ownership.ts";
+import { type OwnedTable, ownedAmong } from "../platform/ownership.ts";
 import { skills } from "../skills/tables.ts";
 import { mcpServers } from "../tools/tables.ts";
 import { ToolValues } from "../tools/tool-values.ts";
@@ -111,7 +111,7 @@ export function selectBindable(database: Database, ownerId: string, ids: BoundId
         ).mapWith(Boolean),
       })
       .from(table)
-      .where(and(inList(table.id, ids[field] ?? []), eq(table.ownerId, ownerId)));
+      .where(ownedAmong(table, ownerId, ids[field] ?? []));
 
   return select(targets[0]).unionAll(select(targets[1]));
 }

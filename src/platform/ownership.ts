@@ -1,6 +1,7 @@
-import { and, eq, type Placeholder, type SQL } from "drizzle-orm";
+import { and, eq, type Placeholder, type SQL, sql } from "drizzle-orm";
 import type { SQLiteColumn, SQLiteTable } from "drizzle-orm/sqlite-core";
 import { z } from "zod";
+import { inList } from "./database.ts";
 import { notFound } from "./errors.ts";
 import { Id } from "./ids.ts";
 
@@ -16,6 +17,12 @@ export function owned(
   id: string | Placeholder,
 ): SQL | undefined {
   return and(eq(table.id, id), eq(table.ownerId, ownerId));
+}
+
+/** Matches those of the records that are the owner's. */
+export function ownedAmong(table: OwnedTable, ownerId: string, ids: readonly string[]): SQL {
+  // The plus keeps SQLite from the owner's index, through which it would read all of their records.
+  return sql`(${inList(table.id, ids)} and +${table.ownerId} = ${ownerId})`;
 }
 
 /** The row that a query by id has found. */

@@ -51,7 +51,10 @@ function used(amount: SQL): SQL {
   end`;
 }
 
-/** No usage is read for a caller without a budget. */
+/**
+ * A user's budget and a key's. No usage is read for a caller without one: the limit keeps SQLite
+ * from merging an outer condition into this one, and so from summing before it has chosen the rows.
+ */
 const applied = sql`(
   select scope, monthly_tokens, monthly_cost,
     ${used(sql`input + output`)} as used_tokens, ${used(sql`cost`)} as used_cost
@@ -60,6 +63,7 @@ const applied = sql`(
     (${ownRow}) or (scope = 'key' and id = ${keyId})
     or (${defaultRow} and not exists (select 1 from budgets where ${ownRow}))
   )
+  limit 2
 )`;
 
 /** The condition for the write that admits a turn. `checkStart` then names the reason. */

@@ -1,12 +1,12 @@
-import { and, eq, getTableColumns, type SQL, sql } from "drizzle-orm";
+import { eq, getTableColumns, type SQL, sql } from "drizzle-orm";
 import { linkedIds } from "../../agents/equipment.ts";
 import { agentMcpServers, agents } from "../../agents/tables.ts";
 import { auditOf, now } from "../../platform/audit.ts";
-import { type Database, inList } from "../../platform/database.ts";
+import type { Database } from "../../platform/database.ts";
 import { invalidField } from "../../platform/fields.ts";
 import { newId } from "../../platform/ids.ts";
 import { checkOutboundUrl } from "../../platform/outbound.ts";
-import { found, owned } from "../../platform/ownership.ts";
+import { found, owned, ownedAmong } from "../../platform/ownership.ts";
 import { lastChangedFirst } from "../../platform/paging.ts";
 import { type Edited, failIfChanged, recordChanged } from "../../platform/preconditions.ts";
 import { mask, maskMap, sealHeaders } from "../../platform/secret-maps.ts";
@@ -59,7 +59,7 @@ export async function createMcpServer(
   const bindings = database
     .select({ agentId: agents.id, mcpServerId: sql<string>`${id}`.as("mcp_server_id") })
     .from(agents)
-    .where(and(inList(agents.id, agentIds), eq(agents.ownerId, ownerId)));
+    .where(ownedAmong(agents, ownerId, agentIds));
 
   if (agentIds.length > 0) {
     const known = new Set((await bindings).map(({ agentId }) => agentId));
