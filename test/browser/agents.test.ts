@@ -6,6 +6,7 @@ import {
   field,
   pick,
   refusals,
+  replies,
   say,
   shownText,
   useConsole,
@@ -99,7 +100,7 @@ test("a remote agent is previewed by its card, keeps its secret through a save, 
 
   await page.getByRole("main").getByRole("link", { name: "Chat" }).click();
   await say(page, "Hello");
-  await shownText(page.locator(".reply")).toEqual(["You said: Hello"]);
+  await replies(page).toEqual(["You said: Hello"]);
 });
 
 test("a coding agent is made and changed", async () => {
@@ -113,6 +114,44 @@ test("a coding agent is made and changed", async () => {
   await expectAccessible(page);
 
   expect(await save(page)).toMatchObject({ name: "coder", type: 1, description: "Writes code" });
+});
+
+test("a coding agent is offered only what it takes, and keeps nothing of another kind", async () => {
+  const { modelProviderId } = await context.addAgent();
+  const page = await context.open("/agents/new");
+  const sections = shownText(page.getByRole("heading", { level: 2 }));
+  await field(page, "Display name").fill("Helper");
+  await field(page, "Model").selectOption(modelProviderId);
+  await button(page, "Add property").click();
+  await field(page, "Name of property 1").fill("urgency");
+
+  await field(page, "Run by").selectOption("Codex");
+  await sections.toEqual(["Identity", "Program", "Result"]);
+  await field(page, "Run by").selectOption("Pi");
+  await sections.toEqual(["Identity", "Program"]);
+  await shownText(page.locator("label, legend")).toEqual([
+    "Run by",
+    "Display name",
+    "Name in addresses",
+    "Description",
+    "Model",
+  ]);
+
+  expect(await save(page, "Create agent")).toMatchObject({
+    externalAgentKind: 3,
+    modelProviderId: null,
+    responseSchema: null,
+  });
+});
+
+test("a name that a disabled agent has is not given to a new one", async () => {
+  const { id: agentId } = await context.addAgent({ name: "retired" });
+  await context.api.put("/api/agents/enabled", { agentId, enable: false });
+  const page = await context.open("/agents/new");
+  await field(page, "Run by").selectOption("Codex");
+  await field(page, "Display name").fill("Retired");
+
+  expect(await save(page, "Create agent")).toMatchObject({ name: "retired-2" });
 });
 
 test("the list is searched, and its agents are disabled and deleted", async () => {

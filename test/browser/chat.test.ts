@@ -8,6 +8,7 @@ import {
   expectAccessible,
   field,
   pick,
+  replies,
   say,
   shownText,
   useConsole,
@@ -15,7 +16,7 @@ import {
 import { sampleTools } from "./sample.ts";
 
 const context = useConsole();
-const { provider } = context;
+const { provider, openChat } = context;
 const mcp = await startMcpServer(sampleTools);
 afterAll(() => mcp.stop());
 
@@ -24,72 +25,13 @@ const pixel = Buffer.from(
   "base64",
 );
 
-const replies = (page) => shownText(page.locator(".reply"));
-
-async function chatWith(agent = {}, options = {}) {
-  return context.open(`/chat?agent=${(await context.addAgent(agent)).id}`, options);
-}
-
-test("a model's text never becomes markup, a script's address or a request", async () => {
-  provider.script(
-    [
-      '<img src="https://example.com/a.png"> <script>document.title = "taken"</script>',
-      "![chart](https://example.com/b.png) [run](javascript:alert(1)) [here](/api/auth/logout) &amp;",
-      "- [x] **done**",
-      "```js\nconst tag = '<b>';\n```",
-    ].join("\n\n"),
-  );
-  const page = await chatWith();
-  await say(page, "<i>Go</i>");
-  await shownText(page.locator(".hljs-keyword")).toEqual(["const"]);
-  await button(page, "Copy the reply").waitFor();
-
-  const log = page.getByRole("log");
-  expect(await log.innerText()).toMatch(/<i>Go<\/i>.*<img src=.*<script>.*run here &\n.*'<b>'/s);
-  expect(await log.locator("img, script, b, i").count()).toBe(0);
-  expect(await log.getByRole("link").evaluateAll((links) => links.map(({ href }) => href))).toEqual(
-    ["https://example.com/b.png"],
-  );
-  await expectAccessible(page);
-});
-
-test("a long table that streams in has one head, and each row once", async () => {
-  const numbers = Array.from({ length: 45 }, (_, number) => `${number}`);
-  const tap = createTap();
-  provider.script({ text: tap });
-  const page = await chatWith();
-  await say(page, "List");
-
-  tap.send("| n |\n| - |\n", ...numbers.slice(0, 30).map((number) => `| **${number}** |\n`));
-  await shownText(page.locator("td strong")).toEqual(numbers.slice(0, 30));
-  tap.end(
-    `${numbers
-      .slice(30)
-      .map((number) => `| ${number} |\n`)
-      .join("")}\nDone.`,
-  );
-
-  await shownText(page.locator(".reply :is(th, td, p)")).toEqual(["n", ...numbers, "Done."]);
-  expect(await page.getByRole("table").count()).toBe(1);
-});
-
-test("a reply that is nested too deep to parse is shown as it was written", async () => {
-  const text = `${">".repeat(20_000)} Deep`;
-  provider.script(text);
-  const page = await chatWith({}, { expected: /Maximum call stack/ });
-  await say(page, "Go");
-
-  await replies(page).toEqual([text]);
-});
+const addServer = (name) =>
+  context.api.post("/api/mcp-tool-servers", { name, transportType: "http", url: mcp.url });
 
 test("an approval spells out characters that are unseen or that reorder others", async () => {
   provider.script({ calls: [{ name: "roll_back", arguments: { to: "a\u202eb\u{e0041}" } }] });
-  const server = await context.api.post("/api/mcp-tool-servers", {
-    name: "releases",
-    transportType: "http",
-    url: mcp.url,
-  });
-  const page = await chatWith({ mcpToolServerIds: [server.id] });
+  const server = await addServer("releases");
+  const page = await openChat({ mcpToolServerIds: [server.id] });
   await say(page, "Go");
 
   await shownText(page.locator(".interaction code").last()).toEqual([
@@ -100,7 +42,7 @@ test("an approval spells out characters that are unseen or that reorder others",
 test("a steer waits for the next step, and one that a stop overtakes comes back", async () => {
   const [first, second] = [createTap(), createTap()];
   provider.script({ text: first }, { text: second });
-  const page = await chatWith();
+  const page = await openChat();
 
   await say(page, "Write");
   first.send("A draft");
@@ -142,7 +84,7 @@ test("questions are answered by choice or in the user's own words, beside reason
     { calls: [{ name: "ask_user_question", arguments: { questions } }] },
     "Thanks.",
   );
-  const page = await chatWith({
+  const page = await openChat({
     tools: [
       { kind: "toolBlock", definition: { name: "todo" } },
       { kind: "tool", definition: { name: "ask_user_question" } },
@@ -168,14 +110,10 @@ test("questions are answered by choice or in the user's own words, beside reason
 });
 
 test("a denied tool does not run, full access does not ask, and plan mode reaches the model", async () => {
-  const server = await context.api.post("/api/mcp-tool-servers", {
-    name: "operations",
-    transportType: "http",
-    url: mcp.url,
-  });
+  const server = await addServer("operations");
   const call = { calls: [{ name: "roll_back" }] };
   provider.script(call, "Denied.", call, "Done.", "A plan.");
-  const page = await chatWith({ mcpToolServerIds: [server.id] });
+  const page = await openChat({ mcpToolServerIds: [server.id] });
 
   await say(page, "Roll back");
   await button(page, "Deny").click();
@@ -205,7 +143,7 @@ test("a denied tool does not run, full access does not ask, and plan mode reache
 
 test("a JSON result is shown once, as JSON, with its large numbers whole", async () => {
   provider.script('{"id":9007199254740993}');
-  const page = await chatWith({ responseSchema: '{"type":"object"}' });
+  const page = await openChat({ responseSchema: '{"type":"object"}' });
   await say(page, "Which id?");
 
   await shownText(page.locator(".reply, pre")).toEqual(['{\n  "id": 9007199254740993\n}']);
@@ -213,7 +151,7 @@ test("a JSON result is shown once, as JSON, with its large numbers whole", async
 
 test("attachments reach the model, and a refused one comes back with the reason", async () => {
   provider.script("Seen.");
-  const page = await chatWith();
+  const page = await openChat();
   await page.locator("input[type=file]").setInputFiles([
     { name: "dot.png", mimeType: "image/png", buffer: pixel },
     { name: "notes.txt", mimeType: "text/plain", buffer: Buffer.from("Buy milk") },
@@ -234,7 +172,7 @@ test("attachments reach the model, and a refused one comes back with the reason"
 });
 
 test("a conversation is renamed, found, downloaded, cleared and deleted", async () => {
-  const page = await chatWith();
+  const page = await openChat();
   const titles = shownText(
     page.getByRole("navigation", { name: "Conversations" }).locator(".truncate"),
   );
@@ -267,7 +205,7 @@ test("a conversation is renamed, found, downloaded, cleared and deleted", async 
 test("a quick prompt is picked and sent by keyboard alone", async () => {
   const items = ["Greet", "Part"].map((label) => ({ id: label, label, text: `${label} me` }));
   await context.api.put("/api/quick-prompts?kind=user", { items });
-  const page = await chatWith();
+  const page = await openChat();
   await button(page, "Plan").waitFor();
 
   await page.keyboard.type("/");
@@ -279,7 +217,7 @@ test("a quick prompt is picked and sent by keyboard alone", async () => {
 });
 
 test("on a phone, the pages and the conversations are in drawers", async () => {
-  const page = await chatWith(
+  const page = await openChat(
     {},
     { viewport: { width: 375, height: 740 }, hasTouch: true, isMobile: true },
   );

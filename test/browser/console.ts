@@ -1,15 +1,14 @@
 import AxeBuilder from "@axe-core/playwright";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import { createClient } from "../../src/client/index.ts";
 import { useFakeProvider } from "../support/fake-provider/index.ts";
 import { adminPassword, useGateway } from "../support/gateway.ts";
+import { addAgent } from "../support/hub.ts";
 import { launchChromium } from "./chromium.ts";
 
-/** A gateway, a model server and a browser for all tests of a file. */
-export function useConsole(settings = {}) {
-  const context = useGateway(settings);
-  const provider = useFakeProvider();
+/** A browser for all tests of a file. Gives the function that opens a page in it. */
+export function useBrowser() {
   let browser: Awaited<ReturnType<typeof launchChromium>>;
-  let agentCount = 0;
 
   beforeAll(async () => {
     browser = await launchChromium();
@@ -20,10 +19,10 @@ export function useConsole(settings = {}) {
    * Opens a page in a browser profile of its own, by default as the administrator. The test fails
    * on any error in the browser's log that `expected` does not match, and on any request elsewhere.
    */
-  async function open(
+  return async (
     path,
-    { url = context.gateway.url, signedIn = true, expected = /$^/, ...options } = {},
-  ) {
+    { url, signedIn = true, password = adminPassword, expected = /$^/, ...options },
+  ) => {
     const profile = await browser.newContext({
       baseURL: url,
       locale: "en-US",
@@ -48,7 +47,7 @@ export function useConsole(settings = {}) {
     if (signedIn) {
       const { data } = await (await profile.request.get("/api/auth/antiforgery")).json();
       await profile.request.post("/api/auth/login", {
-        data: { password: adminPassword },
+        data: { password },
         headers: { "x-csrf-token": data.requestToken },
       });
     }
@@ -57,34 +56,30 @@ export function useConsole(settings = {}) {
     await page.goto(path);
 
     return page;
-  }
+  };
+}
 
-  /** An agent on the fake provider. */
-  async function addAgent(
-    fields = {},
-    { providerName = `Fake ${++agentCount}`, model = "fake-model" } = {},
-  ) {
-    const { models } = await context.api.post("/api/providers", {
-      name: providerName,
-      providerType: "OpenAIChatCompletions",
-      endpoint: provider.endpointOf("OpenAIChatCompletions"),
-      authConfigs: [{ apiKey: provider.apiKey }],
-      modelNames: [model],
-    });
+/** A gateway, a model server and a browser for all tests of a file. */
+export function useConsole(settings = {}) {
+  const context = useGateway(settings);
+  const provider = useFakeProvider();
+  const openAt = useBrowser();
 
-    const name = `agent-${agentCount}`;
+  const open = (path, options = {}) => openAt(path, { url: context.gateway.url, ...options });
 
-    return context.api.post("/api/agents", {
-      name,
-      displayName: name,
-      description: "",
-      systemPrompt: "",
-      modelProviderId: models[0].id,
-      ...fields,
-    });
-  }
+  return Object.assign(context, {
+    provider,
+    open,
+    addAgent: (fields = {}) => addAgent(context.api, provider, fields),
+    client: () => createClient({ url: context.gateway.url, key: context.api.key }),
 
-  return Object.assign(context, { provider, open, addAgent });
+    /** Opens a new conversation with a new agent. */
+    async openChat(fields = {}, options = {}) {
+      const { id } = await addAgent(context.api, provider, fields);
+
+      return open(`/chat?agent=${id}`, options);
+    },
+  });
 }
 
 /** A refusal is shown on the page, and Chromium logs its status as well. */
@@ -124,6 +119,10 @@ export async function say(page, text) {
 
 export function shownText(locator) {
   return expect.poll(() => locator.allInnerTexts());
+}
+
+export function replies(page) {
+  return shownText(page.locator(".reply"));
 }
 
 /** Picks an item of the menu that the button with this name opens. */

@@ -9,6 +9,7 @@ import {
   field,
   pick,
   refusals,
+  replies,
   say,
   shownText,
   useConsole,
@@ -54,7 +55,7 @@ test("a new user signs in, sets up an agent, approves a tool and reloads in mid-
   await button(page, "Start chatting").click();
 
   await say(page, "Hello");
-  await shownText(page.locator(".reply")).toEqual(["You said: Hello"]);
+  await replies(page).toEqual(["You said: Hello"]);
   expect(provider.requests).toMatchObject([
     { model: "fake-large", system: "You are a helpful assistant." },
   ]);
@@ -89,7 +90,7 @@ test("a new user signs in, sets up an agent, approves a tool and reloads in mid-
   await button(page, "Allow").click();
 
   tap.send("One, ", "two, ");
-  await shownText(page.locator(".reply")).toEqual(["You said: Hello", "One, two,"]);
+  await replies(page).toEqual(["You said: Hello", "One, two,"]);
   const reloading = page.reload();
   tap.send("three, ");
   await reloading;

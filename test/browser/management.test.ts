@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { createClient } from "../../src/client/index.ts";
 import { createCaller } from "../support/api.ts";
 import { button, confirm, field, pick, refusals, shownText, useConsole } from "./console.ts";
 import { skillArchive } from "./sample.ts";
@@ -7,13 +6,11 @@ import { skillArchive } from "./sample.ts";
 const context = useConsole();
 
 function run({ id }) {
-  return createClient({ url: context.gateway.url, key: context.api.key })
-    .run({ agentId: id, input: "Hi" })
-    .result();
+  return context.client().run({ agentId: id, input: "Hi" }).result();
 }
 
 test("a provider keeps its key through discovery and a save, and its prices reach the usage", async () => {
-  const agent = await context.addAgent({}, { providerName: "Ours", model: "priced" });
+  const agent = await context.addAgent({ provider: { name: "Ours", modelNames: ["priced"] } });
   const page = await context.open("/providers");
 
   await button(page, "Ours").click();
@@ -120,6 +117,22 @@ test("a skill is uploaded and read, and given to a new project", async () => {
     name: "ops",
     retentionDays: 30,
     projectSkillRelations: [expect.anything()],
+  });
+});
+
+test("a project keeps the variables that its form does not show", async () => {
+  const before = await context.api.post("/api/projects", {
+    name: "secretive",
+    environmentVariables: { TOKEN: "secret" },
+  });
+  const page = await context.open("/projects");
+  await button(page, "secretive").click();
+  await field(page, "Description").fill("Changed");
+  await confirm(page);
+
+  expect(await context.api.get(`/api/projects/${before.id}`)).toMatchObject({
+    description: "Changed",
+    environmentVariables: { TOKEN: expect.any(String) },
   });
 });
 

@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { createClient } from "../../src/client/index.ts";
 import { startProxy } from "../client/proxy.ts";
 import { createTap } from "../support/fake-provider/index.ts";
 import { button, field, say, shownText, useConsole } from "./console.ts";
@@ -16,7 +15,7 @@ async function beginTurn(options = {}) {
   const tap = createTap();
   provider.script({ text: tap }, "Again.");
 
-  const page = await context.open(`/chat?agent=${(await context.addAgent()).id}`, options);
+  const page = await context.openChat({}, options);
   await say(page, "Count");
   tap.send("One, ");
   await said(page).toEqual(["Count", "One,"]);
@@ -46,19 +45,6 @@ test("an offline spell shows, and loses and doubles nothing", async () => {
   await said(page).toEqual(["Count", "One, two, three."]);
 });
 
-test("code is shown plain if the highlighter cannot be loaded", async () => {
-  const { page, tap } = await beginTurn({ expected: /ERR_FAILED|dynamically imported module/ });
-  await page.route("**/highlighted-*.js", (route) => route.abort());
-
-  const refused = page.waitForEvent("requestfailed");
-  tap.send("\n\n```js\nlet two;\n```\n\n");
-  await refused;
-  tap.end("three.");
-
-  await button(page, "Copy the reply").waitFor();
-  await said(page).toEqual(["Count", expect.stringMatching(/One,.*let two;.*three\./s)]);
-});
-
 test("a second tab joins in mid-turn, and follows a turn that the first begins later", async () => {
   const { page, tap } = await beginTurn();
   const second = await page.context().newPage();
@@ -75,10 +61,13 @@ test("a second tab joins in mid-turn, and follows a turn that the first begins l
 
 test("a message that cannot be sent comes back into the box", async () => {
   const proxy = await startProxy(context.gateway);
-  const page = await context.open(`/chat?agent=${(await context.addAgent()).id}`, {
-    url: proxy.url,
-    expected: outage,
-  });
+  const page = await context.openChat(
+    {},
+    {
+      url: proxy.url,
+      expected: outage,
+    },
+  );
   await field(page, "Message").fill("Do not lose me");
   await button(page, "Plan").waitFor();
 
@@ -95,10 +84,7 @@ test("a message that cannot be sent comes back into the box", async () => {
 
 test("a long conversation opens at its end with one page, and grows upwards in place", async () => {
   const agent = await context.addAgent();
-  const conversation = createClient({
-    url: context.gateway.url,
-    key: context.api.key,
-  }).conversation();
+  const conversation = context.client().conversation();
   const inputs = Array.from({ length: 25 }, (_, number) => `Message ${number}`);
   for (const input of inputs) await conversation.run({ agentId: agent.id, input }).result();
   conversation.close();

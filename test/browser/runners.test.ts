@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { addCodingAgent, files, kinds, script, scripted, startRunner } from "../runner/fixtures.ts";
-import { button, expectAccessible, field, say, shownText, useConsole } from "./console.ts";
+import { button, expectAccessible, field, replies, say, shownText, useConsole } from "./console.ts";
 
 const context = useConsole();
 
@@ -22,7 +22,7 @@ test("a runner shows with its state, serves a stdio server and runs a coding age
 
   await page.goto(`/chat?agent=${(await addCodingAgent(api, kinds.claudeCode)).id}`);
   await say(page, script({ say: "From your machine." }));
-  await shownText(page.locator(".reply")).toEqual(["From your machine."]);
+  await replies(page).toEqual(["From your machine."]);
 
   await page.getByRole("link", { name: "Runners" }).click();
   const row = shownText(page.locator("tbody tr"));

@@ -1,7 +1,6 @@
 // A gateway that looks as if a small team had used it for a month.
 
 import { strToU8, zipSync } from "fflate";
-import { createClient } from "../../src/client/index.ts";
 import { usage } from "../../src/usage/tables.ts";
 
 const diagnosis = `The checkout errors began with **release 4.18**, which lowered the payment client's timeout below the provider's usual latency.
@@ -44,7 +43,7 @@ export function skillArchive(name) {
   );
 }
 
-export async function fillWithSample({ gateway, api, provider, addAgent }, mcpUrl) {
+export async function fillWithSample({ gateway, api, provider, addAgent, client }, mcpUrl) {
   const server = await api.post("/api/mcp-tool-servers", {
     name: "operations",
     description: "Metrics and releases",
@@ -58,36 +57,32 @@ export async function fillWithSample({ gateway, api, provider, addAgent }, mcpUr
   form.set("Archive", new File([skillArchive("postmortems")], "skill.zip"));
   await api.post("/api/skills", form);
 
-  const onCall = await addAgent(
-    {
-      name: "on-call",
-      displayName: "On-call",
-      description: "Looks into alerts, and proposes a fix.",
-      systemPrompt: "You help the engineer on call. Find the cause before you change anything.",
-      isShared: true,
-      tools: [tool("todo", "toolBlock"), tool("ask_user_question")],
-      mcpToolServerIds: [server.id],
-      toolPolicies: { query_metrics: "allow", list_releases: "allow" },
-    },
-    { providerName: "Company gateway", model: "atlas-large" },
-  );
-  const triage = await addAgent(
-    {
-      name: "triage",
-      displayName: "Ticket triage",
-      description: "Sorts a support ticket by urgency.",
-      responseSchema: JSON.stringify({
-        type: "object",
-        properties: {
-          urgency: { type: "string", enum: ["low", "high"] },
-          reason: { type: "string", description: "One sentence." },
-        },
-        required: ["urgency", "reason"],
-        additionalProperties: false,
-      }),
-    },
-    { providerName: "Lab", model: "atlas-small" },
-  );
+  const onCall = await addAgent({
+    name: "on-call",
+    displayName: "On-call",
+    description: "Looks into alerts, and proposes a fix.",
+    systemPrompt: "You help the engineer on call. Find the cause before you change anything.",
+    isShared: true,
+    tools: [tool("todo", "toolBlock"), tool("ask_user_question")],
+    mcpToolServerIds: [server.id],
+    toolPolicies: { query_metrics: "allow", list_releases: "allow" },
+    provider: { name: "Company gateway", modelNames: ["atlas-large"] },
+  });
+  const triage = await addAgent({
+    name: "triage",
+    displayName: "Ticket triage",
+    description: "Sorts a support ticket by urgency.",
+    responseSchema: JSON.stringify({
+      type: "object",
+      properties: {
+        urgency: { type: "string", enum: ["low", "high"] },
+        reason: { type: "string", description: "One sentence." },
+      },
+      required: ["urgency", "reason"],
+      additionalProperties: false,
+    }),
+    provider: { name: "Lab", modelNames: ["atlas-small"] },
+  });
 
   await api.put(`/api/model-providers/${onCall.modelProviderId}`, {
     inputPrice: 3,
@@ -116,13 +111,12 @@ export async function fillWithSample({ gateway, api, provider, addAgent }, mcpUr
   await gateway.addUser();
   await addUsage(gateway, [onCall, triage]);
 
-  const client = createClient({ url: gateway.url, key: api.key });
   const project = (await api.get("/api/projects")).find(({ name }) => name === "default-built-in");
 
   /** Runs a turn until it ends or waits, and gives the address of its conversation. */
   async function talk(agent, input, replies) {
     provider.script(...replies);
-    const turn = client.run({ agentId: agent.id, input });
+    const turn = client().run({ agentId: agent.id, input });
     for await (const { type } of turn) if (type === "interaction") break;
 
     return turn.conversationId;

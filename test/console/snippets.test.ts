@@ -4,6 +4,7 @@ import { beforeAll, expect, test } from "vitest";
 import { snippetsOf } from "../../src/console/agents/snippets.ts";
 import { useFakeProvider } from "../support/fake-provider/index.ts";
 import { useGateway } from "../support/gateway.ts";
+import { addAgent } from "../support/hub.ts";
 
 const context = useGateway();
 const provider = useFakeProvider();
@@ -12,21 +13,7 @@ const name = `-it's "$HOME" \`id\``;
 let snippets: ReturnType<typeof snippetsOf>;
 
 beforeAll(async () => {
-  const { models } = await context.api.post("/api/providers", {
-    name: "Fake",
-    providerType: "OpenAIChatCompletions",
-    endpoint: provider.endpointOf("OpenAIChatCompletions"),
-    authConfigs: [{ apiKey: provider.apiKey }],
-    modelNames: ["fake"],
-  });
-  const agent = await context.api.post("/api/agents", {
-    name,
-    displayName: "",
-    description: "",
-    systemPrompt: "",
-    isShared: true,
-    modelProviderId: models[0].id,
-  });
+  const agent = await addAgent(context.api, provider, { name, isShared: true });
 
   snippets = snippetsOf(agent, context.gateway.url);
 });

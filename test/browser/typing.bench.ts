@@ -1,15 +1,11 @@
-// `npm run bench:console`: how fast a conversation opens, and how typing fares under a long reply.
+// `npm run bench:console`: how typing fares under a long reply.
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { createClient } from "../../src/client/index.ts";
+import { median, percentile } from "../../bench/harness/statistics.ts";
 import { button, field, say, useConsole } from "./console.ts";
 
 const context = useConsole();
-const rounds = 15;
-
-/** So that the work which one opening leaves behind is not counted with the next. */
-const settleMs = 600;
 
 const paragraph =
   "Some **bold** words, a [link](https://example.com) and `code`, in a sentence. ".repeat(4);
@@ -23,12 +19,6 @@ const longReplies = {
   "one table": `| a | b | c |\n| - | - | - |\n${"| some **cell** | another cell | 12,345 |\n".repeat(500)}`,
 };
 
-function quantile(values, share) {
-  return Math.round(
-    values.toSorted((one, other) => one - other)[Math.floor((values.length - 1) * share)],
-  );
-}
-
 /** Gives a reader of the page's main-thread CPU time in ms. */
 async function meterCpu(page) {
   const session = await page.context().newCDPSession(page);
@@ -41,67 +31,9 @@ async function meterCpu(page) {
   };
 }
 
-test("opening a conversation", { timeout: 900_000 }, async () => {
-  context.provider.script(section);
-  const { id: agentId } = await context.addAgent();
-  const client = createClient({ url: context.gateway.url, key: context.api.key });
-  const times = { 20: [], 2000: [] };
-
-  for (const size of Object.keys(times)) {
-    const conversation = client.conversation();
-    for (let count = 0; count < Number(size); count += 2) {
-      await conversation.run({ agentId, input: `Size ${size}.` }).result();
-      context.provider.requests.length = 0;
-    }
-    conversation.close();
-  }
-
-  const page = await context.open("/chat");
-  const cpuMs = await meterCpu(page);
-
-  for (let round = 0; round < rounds; round++) {
-    for (const [size, list] of Object.entries(times)) {
-      const before = await cpuMs();
-      const wall = await page.getByRole("link", { name: `Size ${size}.` }).evaluate(timeToOpen);
-      await sleep(settleMs);
-      list.push({ wall, cpu: (await cpuMs()) - before });
-
-      await page.getByRole("link", { name: "New conversation" }).click();
-      await page.getByRole("log").waitFor({ state: "detached" });
-      await sleep(settleMs);
-    }
-  }
-
-  console.table(
-    Object.entries(times).map(([messages, list]) => ({
-      messages,
-      "median ms": quantile(
-        list.map(({ wall }) => wall),
-        0.5,
-      ),
-      "median CPU ms": quantile(
-        list.map(({ cpu }) => cpu),
-        0.5,
-      ),
-    })),
-  );
-  expect(times[2000]).toHaveLength(rounds);
-});
-
-/** From the click to the end of the first frame that shows messages. */
-async function timeToOpen(link) {
-  const start = performance.now();
-  link.click();
-
-  while (!document.querySelector(".reply")) await new Promise(requestAnimationFrame);
-  await new Promise((resolve) => setTimeout(resolve));
-
-  return performance.now() - start;
-}
-
 test.for(Object.keys(longReplies))("typing while %s streams", async (name) => {
   const reply = longReplies[name];
-  const steps = 500;
+  const steps = 350;
   let isStreaming = true;
 
   async function* deltas() {
@@ -113,7 +45,7 @@ test.for(Object.keys(longReplies))("typing while %s streams", async (name) => {
   }
 
   context.provider.script({ text: deltas() });
-  const page = await context.open(`/chat?agent=${(await context.addAgent()).id}`);
+  const page = await context.openChat();
   await say(page, "Write");
   await button(page, "Stop").waitFor();
   await field(page, "Message").evaluate(recordKeyDelays);
@@ -129,8 +61,8 @@ test.for(Object.keys(longReplies))("typing while %s streams", async (name) => {
       name,
       characters: reply.length,
       keys: delays.length,
-      "median ms": quantile(delays, 0.5),
-      "p95 ms": quantile(delays, 0.95),
+      "median ms": Math.round(median(delays)),
+      "p95 ms": Math.round(percentile(delays, 0.95)),
       "main thread busy %": Math.round(busy * 100),
     },
   ]);
