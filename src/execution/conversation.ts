@@ -31,13 +31,13 @@ import { readMessages } from "./history.ts";
 import type { Host } from "./host.ts";
 import { newTurn } from "./new-turn.ts";
 import { pendingInteractions } from "./open-ends.ts";
-import { OpenTurn, type Surroundings } from "./open-turn.ts";
+import { OpenTurn } from "./open-turn.ts";
 import { checkSteer, hasSteer } from "./steers.ts";
 import { backUp, stageBackup } from "./storage/backup.ts";
 import { storeFiles } from "./storage/bulk.ts";
-import { Store, type Turn } from "./storage/store.ts";
+import type { Store, Turn } from "./storage/store.ts";
 import { TurnLog } from "./storage/turn-log.ts";
-import { Watchdog } from "./watchdog.ts";
+import { loadSurroundings, type Surroundings } from "./surroundings.ts";
 
 const draftLifeMs = 30 * 24 * 60 * 60 * 1000;
 
@@ -56,7 +56,7 @@ export class Conversation implements Calls {
 
   constructor(host: Host) {
     this.#host = host;
-    this.#around = this.#load();
+    this.#around = loadSurroundings(this.#host, this.#inOrder);
   }
 
   start(request: StartRequest): Promise<Following> {
@@ -262,7 +262,7 @@ export class Conversation implements Calls {
       const putInPlace = await stageBackup(this.#host, fromJsonLines(backup));
       this.#open?.halt();
       putInPlace();
-      this.#around = this.#load();
+      this.#around = loadSurroundings(this.#host, this.#inOrder);
 
       // What the turn did after the backup is unknown, and going on could repeat it.
       if (this.#open?.status() === "running") void this.#open.finish("interrupted");
@@ -295,16 +295,9 @@ export class Conversation implements Calls {
     return this.#lastOpened;
   }
 
-  #load(): Surroundings {
-    const host = this.#host;
-    const store = new Store(host.sql);
-
-    return { host, store, watchdog: new Watchdog(host, store), inOrder: this.#inOrder };
-  }
-
   async #wipe(): Promise<void> {
     await this.#host.wipe();
-    this.#around = this.#load();
+    this.#around = loadSurroundings(this.#host, this.#inOrder);
   }
 
   #requireTurn(turnId: string): Turn {

@@ -1,48 +1,26 @@
 import type { StartRequest } from "../conversations/object.ts";
-import {
-  type FinalStatus,
-  isFinal,
-  ofType,
-  type StoredRecord,
-  type TurnStatus,
-} from "../conversations/records.ts";
-import { addUsage } from "../conversations/usage.ts";
+import type { FinalStatus, StoredRecord, TurnStatus } from "../conversations/records.ts";
 import { now } from "../platform/audit.ts";
 import { AgwException } from "../platform/errors.ts";
-import { newId } from "../platform/ids.ts";
 import { type Log, toPublicError } from "../platform/log.ts";
-import type { Queue } from "../platform/queue.ts";
 import { isOutage } from "../platform/sql/drivers.ts";
-import { sleep, within } from "../platform/time.ts";
-import { callsOf } from "../usage/calls.ts";
-import { toTurnReport } from "../usage/turn-report.ts";
+import { sleep } from "../platform/time.ts";
+import { closeTurn, countsOf } from "./close-turn.ts";
 import { type Coalescer, createCoalescer } from "./coalescer.ts";
 import type { Ending, Engine, RunningTurn } from "./engines/engine.ts";
 import type { Feed } from "./follow.ts";
-import { messagesOf } from "./history.ts";
-import type { Host } from "./host.ts";
 import { hasFiles, openingRecords } from "./new-turn.ts";
-import { closeOpenEnds, countSteps, pendingInteractions } from "./open-ends.ts";
+import { pendingInteractions } from "./open-ends.ts";
 import { readBlob } from "./storage/blobs.ts";
-import type { Store, Turn } from "./storage/store.ts";
+import type { Turn } from "./storage/store.ts";
 import { TurnLog, turnsBefore } from "./storage/turn-log.ts";
-import type { Watchdog } from "./watchdog.ts";
+import type { Surroundings } from "./surroundings.ts";
 
 /** A turn that is cut off this often without completing a step is taken to be the cause. */
 export const maxAttempts = 8;
 
 /** The characters of a turn's records, which are in memory while it runs. */
 export const maxTurnLength = 32_000_000;
-
-const endJobsPatienceMs = 5000;
-
-export interface Surroundings {
-  host: Host;
-  store: Store;
-  watchdog: Watchdog;
-  /** Orders everything that writes to the index, and so the starts and ends of turns. */
-  inOrder: Queue;
-}
 
 /** The conversation's last turn while it runs or waits: its engine, its log and its followers. */
 export class OpenTurn implements Feed {
@@ -165,7 +143,7 @@ export class OpenTurn implements Feed {
     if (status !== "completed" && this.#isEngineAway()) void this.#passOnStop();
     this.halt();
 
-    return this.#around.inOrder(() => this.#close(status, failure));
+    return this.#around.inOrder(() => closeTurn(this.#around, this, status, failure));
   }
 
   /** Stops the engine, and lets no other start. */
@@ -231,7 +209,12 @@ export class OpenTurn implements Feed {
     const { id, number, agentId, permissionMode, mode, isAttended } = this.#turn;
 
     return {
-      ...{ id, number, signal, permissionMode, mode, isAttended },
+      id,
+      number,
+      signal,
+      permissionMode,
+      mode,
+      isAttended,
       memory: () => store.memoryOf(agentId),
       records: () => this.records(),
       earlierTurns: () => turnsBefore(host.sql, this.#turn),
@@ -283,7 +266,7 @@ export class OpenTurn implements Feed {
     const { watchdog } = this.#around;
     const records = this.records();
     const change = {
-      ...this.#counts(records),
+      ...countsOf(this.#turn, records),
       status: "waiting",
       waitTime: now(),
       attempts: 0,
@@ -299,67 +282,6 @@ export class OpenTurn implements Feed {
     // A quick answer can arrive before the turn has begun to wait.
     this.resumeIfAnswered();
     this.#notify();
-  }
-
-  async #close(status: FinalStatus, failure: AgwException | undefined): Promise<void> {
-    if (isFinal(this.#turn.status)) return;
-
-    const { host, store, watchdog } = this.#around;
-    const errorCode = failure?.code;
-    const error: StoredRecord[] = failure
-      ? [{ type: "error", messageId: newId(), code: failure.code, text: failure.message }]
-      : [];
-    const closing = (): StoredRecord[] => [...closeOpenEnds(this.records(), status), ...error];
-
-    const records = [...this.records(), ...closing()];
-    const counts = this.#counts(records);
-    const change = {
-      ...counts,
-      status,
-      finishTime: now(),
-      errorCode,
-      errorMessage: failure?.message,
-    };
-    const [isIndexed] = await Promise.all([
-      watchdog.indexAhead({ ...this.#turn, ...change }, records),
-      this.#endJobs(records),
-    ]);
-
-    // Read again, since a steer may have arrived meanwhile.
-    const { stepCount } = counts;
-    this.append(...closing(), {
-      type: "finished",
-      messageId: newId(),
-      status,
-      stepCount,
-      errorCode,
-    });
-    this.update({ ...change, lastPage: this.log.lastPage });
-
-    const usage = ofType(records, "usage").map((record) => record.usage);
-    store.updateState({ usage: usage.reduce(addUsage, store.state.usage) });
-    if (!isIndexed) watchdog.oweIndex();
-
-    const { userId: ownerId, credentialId } = this.#turn.caller;
-    const facts = { ...this.#turn, ...change, ownerId, credentialId };
-    this.#trace.info(
-      "turn-finished",
-      toTurnReport({ ...facts, conversationId: host.conversationId }, callsOf(records)),
-    );
-  }
-
-  /** Before the finish is stored, so that no crash leaves an agent at work for a turn that is over. */
-  async #endJobs(records: StoredRecord[]): Promise<void> {
-    const jobs = ofType(records, "job");
-    if (jobs.length === 0) return;
-
-    await within(endJobsPatienceMs, () => this.#around.host.endJobs(jobs)).catch((error) =>
-      this.#trace.error("end-jobs-failed", error, { turnId: this.#turn.id }),
-    );
-  }
-
-  #counts(records: StoredRecord[]): Pick<Turn, "messageCount" | "stepCount"> {
-    return { messageCount: messagesOf(this.#turn, records).length, stepCount: countSteps(records) };
   }
 }
 
