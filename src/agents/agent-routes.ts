@@ -1,14 +1,15 @@
-import { and, eq, ne, or, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, ne, or, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { now } from "../platform/audit.ts";
 import { precompile } from "../platform/database.ts";
+import type { ErrorName } from "../platform/errors.ts";
 import { Id } from "../platform/ids.ts";
-import { found, IdParams, owned } from "../platform/ownership.ts";
+import { deleteOwned, found, IdParams, owned } from "../platform/ownership.ts";
+import { pagedList } from "../platform/paged-list.ts";
 import { contains, PageQuery, pageOf } from "../platform/paging.ts";
 import { IfUnchanged } from "../platform/preconditions.ts";
 import { route } from "../platform/route.ts";
 import { Agent, AgentListItem, AgentUpdate, NewAgent } from "./contracts.ts";
-import { readAgentPage } from "./paging.ts";
 import { createAgent, updateAgent } from "./saving.ts";
 import { mayRun, mayRunValues } from "./sharing.ts";
 import { agents } from "./tables.ts";
@@ -35,6 +36,23 @@ const ListQuery = z.object({
 const agentById = precompile((database) =>
   selectAgents(database, owned(agents, sql.placeholder("ownerId"), sql.placeholder("id"))),
 );
+
+const readAgentPage = pagedList({
+  table: agents,
+  scope: eq(agents.ownerId, sql.placeholder("ownerId")),
+  select: (database, which) =>
+    selectAgents(database, which).orderBy(desc(agents.changeTime), desc(agents.id)),
+  toItem: toAgent,
+});
+
+const settingsErrors: ErrorName[] = [
+  "AdministratorRequired",
+  "SystemAgentRequiresModelProvider",
+  "InvalidAgentExtraSettings",
+  "InvalidAgentEnvironmentVariableName",
+  "InvalidUrl",
+  "AgentCardUnreadable",
+];
 
 const listAgents = route(
   {
@@ -77,7 +95,14 @@ const pageAgents = route(
     data: pageOf(Agent),
     errors: ["InvalidPageSize"],
   },
-  ({ database, caller, query }) => readAgentPage(database, caller.userId, query),
+  ({ database, caller, query }) => {
+    const { search } = query;
+    const filter = search
+      ? or(contains(agents.name, search), contains(agents.displayName, search))
+      : undefined;
+
+    return readAgentPage(database, query, { ownerId: caller.userId }, filter);
+  },
 );
 
 const getAgent = route(
@@ -107,14 +132,7 @@ const postAgent = route(
     access: "manage",
     body: NewAgent,
     data: Agent,
-    errors: [
-      "AdministratorRequired",
-      "SystemAgentRequiresModelProvider",
-      "InvalidAgentExtraSettings",
-      "InvalidAgentEnvironmentVariableName",
-      "InvalidUrl",
-      "AgentCardUnreadable",
-    ],
+    errors: settingsErrors,
   },
   (input) => createAgent(input, input.caller, input.body),
 );
@@ -135,16 +153,7 @@ const putAgent = route(
     query: IfUnchanged,
     body: AgentUpdate,
     data: Agent,
-    errors: [
-      "ResourceNotFound",
-      "RecordChanged",
-      "AdministratorRequired",
-      "SystemAgentRequiresModelProvider",
-      "InvalidAgentExtraSettings",
-      "InvalidAgentEnvironmentVariableName",
-      "InvalidUrl",
-      "AgentCardUnreadable",
-    ],
+    errors: ["ResourceNotFound", "RecordChanged", ...settingsErrors],
   },
   (input) => updateAgent(input, input.caller, { ...input.params, ...input.query }, input.body),
 );
@@ -186,14 +195,8 @@ const deleteAgent = route(
     params: IdParams,
     errors: ["ResourceNotFound"],
   },
-  async ({ database, caller, params }) => {
-    const deleted = await database
-      .delete(agents)
-      .where(owned(agents, caller.userId, params.id))
-      .returning({ id: agents.id });
-
-    found(deleted, "agent");
-  },
+  ({ database, caller, params }) =>
+    deleteOwned(database, agents, caller.userId, params.id, "agent"),
 );
 
 export const agentRecordRoutes = [

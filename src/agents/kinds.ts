@@ -121,7 +121,7 @@ export interface Use {
 export function refusalOf(kind: AgentKind, use: Use): AgwException | undefined {
   if (kind.needsRunner && use.caller.scope === "run") return runnersOutOfScope();
 
-  // On the user's own machine, the default mode is a promise to ask.
+  // The default mode asks before a tool runs on the user's machine, so the agent must be able to.
   const mode = use.permissionMode ?? (kind.needsRunner ? "alwaysAsk" : "fullAccess");
   if (kind.permissionModes.includes(mode)) return undefined;
 

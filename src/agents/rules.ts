@@ -46,12 +46,11 @@ export function kindOfNew({ type, externalAgentKind }: NewAgent): AgentKind {
   throw invalidField("externalAgentKind", `must be ${listed} when type is ${type}`);
 }
 
-/** Checks the fields of a new agent. */
+/** Checks a new agent. It has no stored value to keep, so a field that is left out is null. */
 export function settingsOfNew(kind: AgentKind, input: NewAgent): AgentUpdate {
-  const given = { ...input, modelProviderId: input.modelProviderId ?? null };
-
   return checked(kind, {
-    ...given,
+    ...input,
+    modelProviderId: input.modelProviderId ?? null,
     extra: input.extra ?? null,
     a2aEndpoint: input.a2aEndpoint ?? null,
   });
@@ -104,23 +103,15 @@ function checked(kind: AgentKind, input: AgentUpdate): AgentUpdate {
   return { ...input, responseSchema, extra };
 }
 
-function checkRemote({
-  a2aEndpoint,
-  modelProviderId,
-  extra,
-  environmentVariables,
-}: AgentUpdate): void {
+function checkRemote(input: AgentUpdate): void {
+  const { a2aEndpoint, modelProviderId, extra, environmentVariables } = input;
+  const misplaced = (field: string): AgwException =>
+    invalidField(field, "is not for A2A agents, which run on another server");
+
   if (a2aEndpoint === null) throw invalidField("a2aEndpoint", "is required for an A2A agent");
-
-  const isGiven = {
-    modelProviderId,
-    extra: extra && extra !== defaultExtra,
-    environmentVariables: Object.keys(environmentVariables ?? {}).length > 0,
-  };
-
-  const [misplaced] = Object.entries(isGiven).find(([, given]) => given) ?? [];
-  if (misplaced)
-    throw invalidField(misplaced, "is not for A2A agents, which run on another server");
+  if (modelProviderId) throw misplaced("modelProviderId");
+  if (extra && extra !== defaultExtra) throw misplaced("extra");
+  if (Object.keys(environmentVariables ?? {}).length > 0) throw misplaced("environmentVariables");
 }
 
 function checkedSchema(

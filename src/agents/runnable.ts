@@ -1,6 +1,6 @@
 // The agents that a caller may run, for the ways in that address an agent by its name.
 
-import { and, sql } from "drizzle-orm";
+import { and, eq, sql } from "drizzle-orm";
 import type { Caller } from "../platform/caller.ts";
 import { type Database, precompile } from "../platform/database.ts";
 import { AgwException } from "../platform/errors.ts";
@@ -10,34 +10,32 @@ import { agents } from "./tables.ts";
 /** Holds nothing that the user of a shared agent may not see. */
 export type RunnableAgent = Pick<typeof agents.$inferSelect, keyof typeof columns>;
 
-const { id, name, displayName, description, externalAgentKind, responseSchema, createTime } =
-  agents;
 const columns = {
-  id,
-  name,
-  displayName,
-  description,
-  externalAgentKind,
-  responseSchema,
-  createTime,
+  id: agents.id,
+  name: agents.name,
+  displayName: agents.displayName,
+  description: agents.description,
+  externalAgentKind: agents.externalAgentKind,
+  responseSchema: agents.responseSchema,
+  createTime: agents.createTime,
 };
 
 const all = precompile((database) =>
-  database.select(columns).from(agents).where(mayRun).orderBy(name),
+  database.select(columns).from(agents).where(mayRun).orderBy(agents.name),
 );
 
 const named = precompile((database) =>
   database
     .select(columns)
     .from(agents)
-    .where(and(sql`${name} = ${sql.placeholder("name")}`, mayRun)),
+    .where(and(eq(agents.name, sql.placeholder("name")), mayRun)),
 );
 
 const namedInAnyCase = precompile((database) =>
   database
     .select(columns)
     .from(agents)
-    .where(and(sql`${name} = ${sql.placeholder("name")} collate nocase`, mayRun))
+    .where(and(sql`${agents.name} = ${sql.placeholder("name")} collate nocase`, mayRun))
     .limit(2),
 );
 

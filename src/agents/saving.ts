@@ -6,16 +6,16 @@ import type { Database } from "../platform/database.ts";
 import { AgwException, type ErrorName } from "../platform/errors.ts";
 import { invalidField } from "../platform/fields.ts";
 import { newId } from "../platform/ids.ts";
-import { found, owned } from "../platform/ownership.ts";
+import { found, owned, ownedAmong } from "../platform/ownership.ts";
 import { type Edited, failIfChanged, recordChanged } from "../platform/preconditions.ts";
 import { sealMap } from "../platform/secret-maps.ts";
 import type { Services } from "../platform/services.ts";
 import { explain, writeThenRead } from "../platform/writes.ts";
-import { selectLinks } from "../providers/links.ts";
 import { links, type ProviderType, providers } from "../providers/tables.ts";
+import { selectLinks } from "../providers/views.ts";
 import { sharedAgentNeedsRunner } from "../tools/mcp/stdio.ts";
+import { replaceBindings, requireBindable, selectBindable } from "./bindings.ts";
 import type { Agent, AgentUpdate, NewAgent } from "./contracts.ts";
-import { replaceBindings, requireBindable, selectBindable } from "./equipment.ts";
 import { type AgentKind, kindOf } from "./kinds.ts";
 import { toStoredEndpoint } from "./remote/endpoint.ts";
 import { changesOf, kindOfNew, settingsOfNew } from "./rules.ts";
@@ -167,7 +167,7 @@ function selectOwnLinks(
 ): ReturnType<typeof selectLinks> {
   const ids = linkFields.flatMap((field) => settings[field] ?? []);
 
-  return selectLinks(database, and(inArray(links.id, ids), eq(links.ownerId, ownerId)));
+  return selectLinks(database, ownedAmong(links, ownerId, ids));
 }
 
 /** AGW answers an unknown link with one code on create, and with another on update. */
@@ -179,8 +179,9 @@ function requireLinks(
 ): void {
   for (const field of linkFields.filter((field) => settings[field])) {
     const link = ownLinks.find(({ id }) => id === settings[field]);
-    if (!link)
+    if (!link) {
       throw invalidField(field, "is not a link that /api/model-providers lists", unknownLink);
+    }
 
     if (!kind.providerTypes.includes(link.providerType)) {
       const problem = `${kind.displayName} agents cannot use a provider of type ${link.providerType}`;

@@ -64,7 +64,10 @@ export function checkMayShare({ isAdmin }: Caller, input: { isShared?: boolean }
   }
 }
 
-/** Nobody else can change the agent of a former administrator, so it would hold its name for ever. */
+/**
+ * Ends the sharing of a namesake whose owner may no longer share. Nobody else can change that
+ * agent, so it would hold the name for ever.
+ */
 export function releaseSharedName(database: Database, name: string): BatchItem<"sqlite"> {
   return database
     .update(agents)

@@ -62,7 +62,7 @@ const boundSkills = precompile((database) => {
     .where(inArray(skills.id, ofEither));
 });
 
-export const getSuggestions = route(
+const getSuggestions = route(
   {
     operationId: "getSuggestions",
     method: "get",
@@ -116,3 +116,5 @@ function membersOf(values: ToolValue[]): Described[] {
     .filter(({ name }) => values.some(({ definition }) => definition.name === name))
     .flatMap(({ members }) => members);
 }
+
+export const suggestionRoutes = [getSuggestions];

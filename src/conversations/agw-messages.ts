@@ -1,37 +1,24 @@
 // Records as AGW's clients know them. The stream and the history are both written here, so that a
 // client that merges the one onto the other sees the same identities.
 
+import type { HistoryMessage } from "./contracts.ts";
 import type { TurnSummary } from "./object.ts";
 import type { InputPart, TurnRecord } from "./records.ts";
 import { toTokenCounts } from "./usage.ts";
 
 export type Properties = Record<string, unknown>;
 
-export interface AgwMessage {
-  messageId: string;
-  role: "user" | "assistant" | "system" | "tool";
-  author: string;
-  createdAt?: string;
-  contents: AgwContent[];
-  additionalProperties: Properties;
-}
+export type AgwMessage = HistoryMessage;
 
-export interface AgwContent {
-  type: string;
-  content?: unknown;
-  uri?: string;
-  name?: string;
-  errorCode?: string;
-  additionalProperties?: Properties;
-}
+export type AgwContent = AgwMessage["contents"][number];
 
-export type TurnIdentity = Pick<TurnSummary, "id" | "agentId" | "agentName"> & {
+type TurnIdentity = Pick<TurnSummary, "id" | "agentId" | "agentName"> & {
   conversationId: string;
 };
 
 const serverAuthor = "$agw-server";
 
-export function textContent(content: string): AgwContent {
+function textContent(content: string): AgwContent {
   return { type: "TextContent", content };
 }
 
@@ -55,8 +42,9 @@ export function toAgwMessage(turn: TurnIdentity, record: TurnRecord): AgwMessage
   const message = describe(turn, record);
 
   // A reloaded page never sees the start of a turn, so every message names its scope.
-  if (message)
+  if (message) {
     Object.assign(message.additionalProperties, { streamingScopeId: turn.id, turnId: turn.id });
+  }
 
   return message;
 }
@@ -126,7 +114,10 @@ function describe(turn: TurnIdentity, record: TurnRecord): AgwMessage | undefine
 
     case "finished":
       return controlMessage(messageId, {
-        ...{ type: "agw-turn-finished", conversationId, agentId, agentType: "agent" },
+        type: "agw-turn-finished",
+        conversationId,
+        agentId,
+        agentType: "agent",
         status: record.status,
         stepCount: record.stepCount,
         errorCode: record.errorCode?.toString(),

@@ -105,7 +105,8 @@ const restore = route(
     await callConversation(env, key, "restore", body);
     log.info("conversation-restored", { ...key, by: caller.userId });
 
-    // A new deployment has no round planned. One now would drop running rows not yet restored.
+    // A new deployment has no round of the janitor planned. An immediate one would drop the rows
+    // of running conversations whose objects are still to be restored.
     await wakeJanitor(env, roundIntervalMs);
   },
 );

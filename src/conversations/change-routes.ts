@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { now } from "../platform/audit.ts";
 import { found, owned } from "../platform/ownership.ts";
-import { type Route, route } from "../platform/route.ts";
+import { route } from "../platform/route.ts";
 import { projects } from "../projects/tables.ts";
 import { ConversationParams, ProjectParams } from "./contracts.ts";
 import { markForErasure, wakeJanitor } from "./erasure.ts";
@@ -103,7 +103,7 @@ const deleteConversations = route(
   },
 );
 
-export const changeRoutes: Route[] = [
+export const changeRoutes = [
   renameConversation,
   clearConversation,
   deleteConversation,

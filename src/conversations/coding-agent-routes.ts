@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Timestamp } from "../platform/audit.ts";
 import { notFound } from "../platform/errors.ts";
 import { Id } from "../platform/ids.ts";
-import { type Route, route } from "../platform/route.ts";
+import { route } from "../platform/route.ts";
 import { ConversationParams } from "./contracts.ts";
 import { findConversation } from "./lookup.ts";
 import { callConversation } from "./object.ts";
@@ -84,10 +84,10 @@ const archiveProviderSession = route(
   },
   async ({ database, env, caller, body }) => {
     const { key } = await findConversation(database, caller, body);
+    const hasEnded = await callConversation(env, key, "endSession", body.bindingId);
 
-    if (!(await callConversation(env, key, "endSession", body.bindingId)))
-      throw notFound("session");
+    if (!hasEnded) throw notFound("session");
   },
 );
 
-export const codingAgentRoutes: Route[] = [getImage, listProviderSessions, archiveProviderSession];
+export const codingAgentRoutes = [getImage, listProviderSessions, archiveProviderSession];

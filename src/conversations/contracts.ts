@@ -69,6 +69,8 @@ export const HistoryMessage = z
   })
   .meta({ id: "HistoryMessage" });
 
+export type HistoryMessage = z.output<typeof HistoryMessage>;
+
 const TurnState = z
   .enum(["running", "completed", "failed", "interrupted"])
   .describe("A turn that waits for a person is `running`.");
@@ -120,3 +122,7 @@ export const ConversationTurn = z
   .meta({ id: "ConversationTurn" });
 
 export type ConversationTurn = z.output<typeof ConversationTurn>;
+
+export const ConversationExport = z
+  .object({ conversation: ConversationDetails, messages: z.array(HistoryMessage) })
+  .meta({ id: "ConversationExport" });

@@ -13,7 +13,7 @@ export interface JanitorObject {
   wake(withinMs: number): Promise<void>;
 }
 
-/** Deletes conversations, as far as anyone can see. Then wake the janitor. */
+/** Makes conversations missing at once. Call `wakeJanitor` afterwards, to have them erased. */
 // biome-ignore lint/nursery/useExplicitReturnType: only drizzle can spell a query's type
 export function markForErasure(database: Database, ownerId: string, selection: Selection) {
   return database
@@ -22,7 +22,7 @@ export function markForErasure(database: Database, ownerId: string, selection: S
     .where(isSelected(ownerId, selection));
 }
 
-/** Has it erase what is marked or past its retention, within that time and then every hour. */
+/** Has the janitor erase what is marked or expired, within that time and then every hour. */
 export function wakeJanitor(env: Env, withinMs = 0): Promise<void> {
   return objectNamed<JanitorObject>(env.JANITOR, "janitor").wake(withinMs);
 }

@@ -1,16 +1,12 @@
 import { z } from "zod";
 import { toByteStream } from "../platform/json-lines.ts";
 import { route } from "../platform/route.ts";
-import { ConversationDetails, ConversationParams, HistoryMessage } from "./contracts.ts";
+import { type ConversationDetails, ConversationExport, ConversationParams } from "./contracts.ts";
 import { findConversation } from "./lookup.ts";
 import { messageInMarkdown, titleInMarkdown } from "./markdown.ts";
 import { callConversation } from "./object.ts";
 import { type NumberedMessage, toDetails } from "./views.ts";
 import { readWholeHistory } from "./whole-history.ts";
-
-const ConversationExport = z
-  .object({ conversation: ConversationDetails, messages: z.array(HistoryMessage) })
-  .meta({ id: "ConversationExport" });
 
 type Pages = AsyncIterable<NumberedMessage[]>;
 
@@ -31,8 +27,9 @@ async function* writeJson(details: ConversationDetails, pages: Pages): AsyncGene
 async function* writeMarkdown(details: ConversationDetails, pages: Pages): AsyncGenerator<string> {
   yield titleInMarkdown(details.title);
 
-  for await (const page of pages)
+  for await (const page of pages) {
     yield page.map(({ message }) => messageInMarkdown(message)).join("");
+  }
 }
 
 const formats = {
@@ -40,7 +37,7 @@ const formats = {
   markdown: { write: writeMarkdown, mediaType: "text/markdown", extension: "md" },
 };
 
-export const exportConversation = route(
+const exportConversation = route(
   {
     operationId: "exportConversation",
     method: "get",
@@ -75,3 +72,5 @@ export const exportConversation = route(
     });
   },
 );
+
+export const exportRoutes = [exportConversation];

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { notFound } from "../platform/errors.ts";
 import { Id } from "../platform/ids.ts";
 import { pageSizeOf } from "../platform/paging.ts";
-import { type Route, route } from "../platform/route.ts";
+import { route } from "../platform/route.ts";
 import {
   ConversationDetails,
   ConversationParams,
@@ -166,4 +166,4 @@ const listTurnMessages = route(
   },
 );
 
-export const historyRoutes: Route[] = [getConversation, listMessages, listTurns, listTurnMessages];
+export const historyRoutes = [getConversation, listMessages, listTurns, listTurnMessages];

@@ -7,7 +7,7 @@ import type { Input, InputPart } from "./records.ts";
 /** The largest message with its attachments, as it is encoded on the wire. */
 export const maxMessageBytes = 16 * MiB;
 
-export const maxAttachments = 20;
+const maxAttachments = 20;
 
 /** How the files that models take begin. */
 const signatures: [mediaType: string, start: RegExp][] = [
@@ -44,8 +44,9 @@ export function attachmentOf(uri: string, givenName: string | null | undefined):
 
   const data = uri.slice(header.length).replaceAll(/\s+/g, "");
   if (data === "") throw refuse("is empty");
-  if (data.length % 4 !== 0 || /[^A-Za-z\d+/=]|=[^=]|===/.test(data))
+  if (data.length % 4 !== 0 || /[^A-Za-z\d+/=]|=[^=]|===/.test(data)) {
     throw refuse("is not valid base64");
+  }
 
   const start = atob(data.slice(0, 16));
   const mediaType = signatures.find(([, signature]) => signature.test(start))?.[0];
@@ -79,8 +80,9 @@ export function withoutBlanks(parts: InputPart[]): InputPart[] {
 export function checkParts(parts: InputPart[]): InputPart[] {
   const kept = withoutBlanks(parts);
 
-  if (kept.length === 0)
+  if (kept.length === 0) {
     throw new AgwException("InvalidParam", "The input has no text and no file.");
+  }
   if (kept.filter(({ type }) => type === "file").length > maxAttachments) {
     throw new AgwException(
       "InvalidParam",

@@ -22,7 +22,7 @@ const oneOffLifeMs = 24 * 60 * 60 * 1000;
 /** A snapshot this old belongs to a backup that was killed, and may hold deleted records. */
 const snapshotLifeMs = 24 * 60 * 60 * 1000;
 
-/** Conversations of each sort that one alarm calls, well within the subrequests that an invocation may make. */
+/** Of each sort. Together they stay well within the 1,000 calls that an invocation may make. */
 const conversationsPerRound = 100;
 
 const keyColumns = { ownerId: conversations.ownerId, conversationId: conversations.id };
@@ -55,32 +55,15 @@ export class Janitor extends DurableObject<Env> implements JanitorObject {
 async function doRound(services: Services): Promise<number> {
   const { database } = services;
 
-  // Chance keeps failing ones from blocking the rest.
-  // biome-ignore lint/nursery/useExplicitReturnType: only drizzle can spell a query's type
-  const someRunning = (condition: SQL) =>
-    database
-      .select(keyColumns)
-      .from(conversations)
-      .where(and(isRunning, condition))
-      .orderBy(sql`random()`)
-      .limit(conversationsPerRound);
-
-  const longestMarked = database
-    .select(keyColumns)
-    .from(conversations)
-    .where(and(isMarked, sql`${conversations.lastStatus} is not 'running'`))
-    .orderBy(conversations.deleteTime)
-    .limit(conversationsPerRound);
-
   const longAgo = new Date(Date.now() - suspectAfterMs).toISOString();
 
   const [, , running, idle, suspects] = await database.batch([
     markExpired(database),
     markOneOffs(database),
     // The plus keeps SQLite to the index of running conversations, which are few.
-    someRunning(sql`+${conversations.deleteTime} is not null`),
-    longestMarked,
-    someRunning(lt(conversations.updateTime, longAgo)),
+    someRunning(database, sql`+${conversations.deleteTime} is not null`),
+    longestMarked(database),
+    someRunning(database, lt(conversations.updateTime, longAgo)),
   ]);
 
   // Running turns come first, as they cost money.
@@ -97,6 +80,27 @@ async function doRound(services: Services): Promise<number> {
   return marked.length >= conversationsPerRound ? 0 : roundIntervalMs;
 }
 
+/** Chosen at random, so that those whose call keeps failing do not block the rest. */
+// biome-ignore lint/nursery/useExplicitReturnType: only drizzle can spell a query's type
+function someRunning(database: Database, condition: SQL) {
+  return database
+    .select(keyColumns)
+    .from(conversations)
+    .where(and(isRunning, condition))
+    .orderBy(sql`random()`)
+    .limit(conversationsPerRound);
+}
+
+// biome-ignore lint/nursery/useExplicitReturnType: only drizzle can spell a query's type
+function longestMarked(database: Database) {
+  return database
+    .select(keyColumns)
+    .from(conversations)
+    .where(and(isMarked, sql`${conversations.lastStatus} is not 'running'`))
+    .orderBy(conversations.deleteTime)
+    .limit(conversationsPerRound);
+}
+
 /** So that conversations whose erasure fails do not block the rest. */
 function moveToBack(database: Database, key: ConversationKey): BatchItem<"sqlite"> {
   return database
@@ -105,8 +109,7 @@ function moveToBack(database: Database, key: ConversationKey): BatchItem<"sqlite
     .where(and(isConversation(key), isMarked));
 }
 
-// biome-ignore lint/nursery/useExplicitReturnType: only drizzle can spell a query's type
-function markExpired(database: Database) {
+function markExpired(database: Database): BatchItem<"sqlite"> {
   const cutoff = sql`strftime('%Y-%m-%dT%H:%M:%fZ', ${now()}, -${projects.retentionDays} || ' days')`;
 
   const expired = database
@@ -130,8 +133,7 @@ function markExpired(database: Database) {
     .where(inArray(sql`rowid`, expired));
 }
 
-// biome-ignore lint/nursery/useExplicitReturnType: only drizzle can spell a query's type
-function markOneOffs(database: Database) {
+function markOneOffs(database: Database): BatchItem<"sqlite"> {
   const cutoff = new Date(Date.now() - oneOffLifeMs).toISOString();
 
   const finishTime = database

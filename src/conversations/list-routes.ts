@@ -1,9 +1,10 @@
-import { and, count, desc, eq, inArray, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, inArray, sql } from "drizzle-orm";
 import { z } from "zod";
 import { precompile } from "../platform/database.ts";
 import { Id } from "../platform/ids.ts";
-import { offsetOf, PageQuery, pageOf } from "../platform/paging.ts";
-import { type Route, route } from "../platform/route.ts";
+import { pagedList } from "../platform/paged-list.ts";
+import { PageQuery, pageOf } from "../platform/paging.ts";
+import { route } from "../platform/route.ts";
 import { conversationIdOf } from "./context-id.ts";
 import { ConversationSummary, ProjectParams } from "./contracts.ts";
 import { foldCase, isNotDeleted, keyPlaceholders } from "./rows.ts";
@@ -16,27 +17,17 @@ const isInProject = and(
   isNotDeleted,
 );
 
-// biome-ignore lint/nursery/useExplicitReturnType: only drizzle can spell a query's type
-function pageQueries(...filters: (SQL | undefined)[]) {
-  const which = and(isInProject, ...filters);
-
-  return {
-    items: precompile((database) =>
-      database
-        .select()
-        .from(conversations)
-        .where(which)
-        .orderBy(desc(conversations.updateTime), desc(conversations.id))
-        .limit(sql.placeholder("limit"))
-        .offset(sql.placeholder("offset")),
-    ),
-    total: precompile((database) =>
-      database.select({ total: count() }).from(conversations).where(which),
-    ),
-  };
-}
-
-const unfiltered = pageQueries();
+const readConversationPage = pagedList({
+  table: conversations,
+  scope: isInProject,
+  select: (database, which) =>
+    database
+      .select()
+      .from(conversations)
+      .where(which)
+      .orderBy(desc(conversations.updateTime), desc(conversations.id)),
+  toItem: toSummary,
+});
 
 const listConversations = route(
   {
@@ -50,18 +41,14 @@ const listConversations = route(
     query: PageQuery.extend({ contextId: z.string().trim().max(200).optional() }),
     data: pageOf(ConversationSummary),
   },
-  async ({ database, caller, params, query }) => {
-    const { pageIndex, pageSize, search, contextId } = query;
-    const filters = [
+  ({ database, caller, params, query }) => {
+    const { search, contextId } = query;
+    const filter = and(
       search ? sql`instr(${conversations.foldedTitle}, ${foldCase(search)}) > 0` : undefined,
       contextId ? eq(conversations.id, conversationIdOf(contextId)) : undefined,
-    ];
+    );
 
-    const { items, total } = filters.some(Boolean) ? pageQueries(...filters) : unfiltered;
-    const values = { ...params, ownerId: caller.userId, limit: pageSize, offset: offsetOf(query) };
-    const [rows, [counted]] = await database.batch([items(values), total(values)]);
-
-    return { items: rows.map(toSummary), total: counted?.total ?? 0, pageIndex, pageSize };
+    return readConversationPage(database, query, { ...params, ownerId: caller.userId }, filter);
   },
 );
 
@@ -112,4 +99,4 @@ const listActivity = route(
   },
 );
 
-export const listRoutes: Route[] = [listConversations, listActivity];
+export const listRoutes = [listConversations, listActivity];

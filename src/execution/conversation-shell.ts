@@ -1,4 +1,5 @@
 import { DurableObject } from "cloudflare:workers";
+import { confirmAccess } from "../conversations/access.ts";
 import { suspectAfterMs, wakeJanitor } from "../conversations/erasure.ts";
 import {
   type ConversationApi,
@@ -8,7 +9,6 @@ import {
   type Method,
   type ResultOf,
 } from "../conversations/object.ts";
-import { confirmAccess } from "../conversations/rows.ts";
 import { type Env, objectNamed } from "../platform/env.ts";
 import { createLog } from "../platform/log.ts";
 import { type Outcome, settle } from "../platform/outcome.ts";

@@ -1,8 +1,8 @@
+import { confirmAccess } from "../conversations/access.ts";
 import { type AgwMessage, controlMessage, toAgwMessage } from "../conversations/agw-messages.ts";
 import type { PermissionMode } from "../conversations/interactions.ts";
 import { type ConversationKey, callConversation, type Following } from "../conversations/object.ts";
 import { isFinal } from "../conversations/records.ts";
-import { confirmAccess } from "../conversations/rows.ts";
 import { AgwException, notFound } from "../platform/errors.ts";
 import { newId } from "../platform/ids.ts";
 import type { Binding } from "./connection.ts";

@@ -1,4 +1,4 @@
-import { fillPlaceholders, type Query, type SQL, type SQLWrapper, sql } from "drizzle-orm";
+import { eq, fillPlaceholders, type Query, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { BatchItem } from "drizzle-orm/batch";
 import { drizzle, type SqliteRemoteDatabase } from "drizzle-orm/sqlite-proxy";
 import type { Driver, Rows } from "./sql/drivers.ts";
@@ -26,10 +26,17 @@ export function inList(column: SQLWrapper, values: readonly string[]): SQL {
   return sql`${column} in (select value from json_each(${JSON.stringify(values)}))`;
 }
 
+/** A filter that the caller may leave out. */
+export function matching(column: SQLWrapper, value: string | undefined): SQL | undefined {
+  return value === undefined ? undefined : eq(column, value);
+}
+
 interface Prepared {
   getQuery(): Query;
   mapResult(response: unknown, isFromBatch?: boolean): unknown;
 }
+
+export type Precompilable = BatchItem<"sqlite"> & { prepare(): Prepared };
 
 const builder = createDatabase(() => Promise.reject(new Error("Run this query in a batch.")));
 
@@ -37,7 +44,7 @@ const builder = createDatabase(() => Promise.reject(new Error("Run this query in
  * Builds a query's SQL once, for paths that every request or turn takes: building it costs more
  * CPU than running it. The query names its values with `sql.placeholder`, and runs in a `batch`.
  */
-export function precompile<Item extends BatchItem<"sqlite"> & { prepare(): Prepared }>(
+export function precompile<Item extends Precompilable>(
   build: (database: Database) => Item,
 ): (values: Record<string, unknown>) => Pick<Item, "_"> {
   let prepared: Prepared | undefined;

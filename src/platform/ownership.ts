@@ -1,7 +1,7 @@
 import { and, eq, type Placeholder, type SQL, sql } from "drizzle-orm";
 import type { SQLiteColumn, SQLiteTable } from "drizzle-orm/sqlite-core";
 import { z } from "zod";
-import { inList } from "./database.ts";
+import { type Database, inList } from "./database.ts";
 import { notFound } from "./errors.ts";
 import { Id } from "./ids.ts";
 
@@ -30,4 +30,16 @@ export function found<Row>([row]: Row[], what: string): Row {
   if (!row) throw notFound(what);
 
   return row;
+}
+
+export async function deleteOwned(
+  database: Database,
+  table: OwnedTable,
+  ownerId: string,
+  id: string,
+  what: string,
+): Promise<void> {
+  const which = owned(table, ownerId, id);
+
+  found(await database.delete(table).where(which).returning({ id: table.id }), what);
 }

@@ -8,17 +8,26 @@ export type SealedMap = Record<string, Sealed>;
 /** What the API shows in place of a secret. Sent back, it means "unchanged". */
 export const mask = "********";
 
+/** Of two spellings of one header's name, a request would carry only one. */
+export const distinctHeaderNames = z.refine<object>((headers) => {
+  const names = Object.keys(headers).map((name) => name.toLowerCase());
+
+  return new Set(names).size === names.length;
+}, "a name appears twice");
+
 /** Request headers that a user configures. A value may be the mask. */
-export const HeaderMap = z.record(
-  z
-    .string()
-    .trim()
-    .regex(/^[\w!#$%&'*+.^`|~-]+$/, "is not a header name"),
-  z
-    .string()
-    .trim()
-    .regex(/^[\t\x20-\x7e]*$/, "must be printable ASCII on one line"),
-);
+export const HeaderMap = z
+  .record(
+    z
+      .string()
+      .trim()
+      .regex(/^[\w!#$%&'*+.^`|~-]+$/, "is not a header name"),
+    z
+      .string()
+      .trim()
+      .regex(/^[\t\x20-\x7e]*$/, "must be printable ASCII on one line"),
+  )
+  .check(distinctHeaderNames);
 
 export function maskMap(map: SealedMap): Record<string, string> {
   return Object.fromEntries(Object.keys(map).map((name) => [name, mask]));

@@ -5,7 +5,7 @@ import { found, IdParams, owned } from "../platform/ownership.ts";
 import { IfUnchanged } from "../platform/preconditions.ts";
 import { type Route, route } from "../platform/route.ts";
 import { Project, ProjectInput } from "./contracts.ts";
-import { createProject, deleteProject, updateProject } from "./saving.ts";
+import { createProject, removeProject, updateProject } from "./saving.ts";
 import { projects } from "./tables.ts";
 import { selectProjects, toProject } from "./views.ts";
 
@@ -85,7 +85,7 @@ const putProject = route(
     updateProject(input, input.caller.userId, { ...input.params, ...input.query }, input.body),
 );
 
-const removeProject = route(
+const deleteProject = route(
   {
     operationId: "deleteProject",
     method: "delete",
@@ -96,7 +96,7 @@ const removeProject = route(
     params: IdParams,
     errors: ["ResourceNotFound"],
   },
-  (input) => deleteProject(input, input.caller.userId, input.params.id),
+  (input) => removeProject(input, input.caller.userId, input.params.id),
 );
 
 export const projectRoutes: Route[] = [
@@ -104,5 +104,5 @@ export const projectRoutes: Route[] = [
   getProject,
   postProject,
   putProject,
-  removeProject,
+  deleteProject,
 ];

@@ -1,6 +1,6 @@
 import { eq } from "drizzle-orm";
 import type { BatchItem } from "drizzle-orm/batch";
-import { replaceBindings, requireBindable, selectBindable } from "../agents/equipment.ts";
+import { replaceBindings, requireBindable, selectBindable } from "../agents/bindings.ts";
 import { markForErasure, wakeJanitor } from "../conversations/erasure.ts";
 import { now } from "../platform/audit.ts";
 import { AgwException } from "../platform/errors.ts";
@@ -76,7 +76,7 @@ export async function updateProject(
   return save(services, id, [...failIfChanged(database, projects, edited), update], input);
 }
 
-export async function deleteProject(
+export async function removeProject(
   { database, env }: Services,
   ownerId: string,
   id: string,

@@ -1,5 +1,5 @@
 import { getTableColumns, type SQL } from "drizzle-orm";
-import { boundIdColumns, type Holder } from "../agents/equipment.ts";
+import { boundIdColumns, type Holder } from "../agents/bindings.ts";
 import { auditOf } from "../platform/audit.ts";
 import type { Database } from "../platform/database.ts";
 import { maskMap } from "../platform/secret-maps.ts";

@@ -57,3 +57,5 @@ export const QuickPromptUpdate = z
     id: "QuickPromptUpdate",
     example: { version: null, items: [{ id: "sum", label: "Sum up", text: "Sum this up:\n" }] },
   });
+
+export type QuickPromptUpdate = z.output<typeof QuickPromptUpdate>;

@@ -1,18 +1,8 @@
-import { and, eq, inArray } from "drizzle-orm";
 import { z } from "zod";
-import type { Database } from "../platform/database.ts";
 import { AgwException } from "../platform/errors.ts";
-import { route } from "../platform/route.ts";
+import { type Route, route } from "../platform/route.ts";
 import { PromptKind, QuickPrompt, QuickPromptLists, QuickPromptUpdate } from "./contracts.ts";
-import { promptLists } from "./tables.ts";
-
-/** No user has this id: theirs are digits. */
-const systemOwner = "system";
-
-interface List {
-  version: number | null;
-  items: QuickPrompt[];
-}
+import { readLists, replaceList } from "./lists.ts";
 
 const listQuickPrompts = route(
   {
@@ -65,7 +55,7 @@ const putQuickPrompts = route(
     body: QuickPromptUpdate,
     errors: ["AdministratorRequired", "QuickPromptConflict"],
   },
-  async ({ database, caller, query: { kind }, body: { version, items } }) => {
+  async ({ database, caller, query: { kind }, body }) => {
     if (kind === "system" && !caller.isAdmin) {
       throw new AgwException(
         "AdministratorRequired",
@@ -73,39 +63,8 @@ const putQuickPrompts = route(
       );
     }
 
-    const ownerId = kind === "system" ? systemOwner : caller.userId;
-    const saved = { version: promptLists.version };
-    const rows = await (version == null
-      ? database
-          .insert(promptLists)
-          .values({ ownerId, version: 1, items })
-          .onConflictDoNothing()
-          .returning(saved)
-      : database
-          .update(promptLists)
-          .set({ version: version + 1, items })
-          .where(and(eq(promptLists.ownerId, ownerId), eq(promptLists.version, version)))
-          .returning(saved));
-
-    if (rows.length === 0) {
-      throw new AgwException("QuickPromptConflict", "The list has changed. Load it again.");
-    }
+    await replaceList(database, caller.userId, kind, body);
   },
 );
 
-async function readLists(database: Database, userId: string): Promise<Record<PromptKind, List>> {
-  const rows = await database
-    .select()
-    .from(promptLists)
-    .where(inArray(promptLists.ownerId, [systemOwner, userId]));
-
-  const listOf = (kind: PromptKind, ownerId: string): List => {
-    const { version = null, items = [] } = rows.find((row) => row.ownerId === ownerId) ?? {};
-
-    return { version, items: items.map((item) => ({ ...item, kind })) };
-  };
-
-  return { system: listOf("system", systemOwner), user: listOf("user", userId) };
-}
-
-export const promptRoutes = [listQuickPrompts, getQuickPromptLists, putQuickPrompts];
+export const promptRoutes: Route[] = [listQuickPrompts, getQuickPromptLists, putQuickPrompts];

@@ -6,7 +6,7 @@ import { Id } from "../platform/ids.ts";
 import { HeaderMap } from "../platform/secret-maps.ts";
 import { providerTypes } from "./tables.ts";
 
-export const maxModelsPerProvider = 2000;
+const maxModelsPerProvider = 2000;
 const maxKeys = 20;
 const maxHeaders = 32;
 const maxHeaderBytes = 32 * KiB;

@@ -1,15 +1,19 @@
 import { and, eq, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { now } from "../platform/audit.ts";
+import { matching } from "../platform/database.ts";
 import { AgwException } from "../platform/errors.ts";
 import { invalidField } from "../platform/fields.ts";
 import { Id, newId } from "../platform/ids.ts";
-import { found, IdParams, type OwnedTable, owned } from "../platform/ownership.ts";
+import { deleteOwned, found, IdParams, type OwnedTable, owned } from "../platform/ownership.ts";
 import { route } from "../platform/route.ts";
 import { explain } from "../platform/writes.ts";
 import { Link, LinkUpdate, NewLink } from "./contracts.ts";
-import { linkInUse, selectLinks, toLink } from "./links.ts";
+import { linkInUse } from "./links.ts";
 import { links, models, providers } from "./tables.ts";
+import { selectLinks, toLink } from "./views.ts";
+
+const noTerms = { inputPrice: 0, outputPrice: 0, cacheRead: 0, cacheWrite: 0, rpsLimit: 0 };
 
 const listLinks = route(
   {
@@ -27,8 +31,8 @@ const listLinks = route(
       database,
       and(
         eq(links.ownerId, caller.userId),
-        modelId ? eq(links.modelId, modelId) : undefined,
-        providerId ? eq(links.providerId, providerId) : undefined,
+        matching(links.modelId, modelId),
+        matching(links.providerId, providerId),
       ),
     );
 
@@ -73,7 +77,8 @@ const createLink = route(
         .where(owned(table, ownerId, given))}`;
 
     const insert = database.insert(links).values({
-      ...{ inputPrice: 0, outputPrice: 0, cacheRead: 0, cacheWrite: 0, rpsLimit: 0, ...body },
+      ...noTerms,
+      ...body,
       id,
       ownerId,
       createTime: now(),
@@ -131,15 +136,10 @@ const deleteLink = route(
     params: IdParams,
     errors: ["ResourceNotFound", "ModelProviderInUse"],
   },
-  async ({ database, caller, params }) => {
-    const deleted = await database
-      .delete(links)
-      .where(owned(links, caller.userId, params.id))
-      .returning({ id: links.id })
-      .catch(explain({ "FOREIGN KEY": linkInUse }));
-
-    found(deleted, "link");
-  },
+  ({ database, caller, params }) =>
+    deleteOwned(database, links, caller.userId, params.id, "link").catch(
+      explain({ "FOREIGN KEY": linkInUse }),
+    ),
 );
 
 export const linkRoutes = [listLinks, getLink, createLink, updateLink, deleteLink];

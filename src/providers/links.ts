@@ -1,10 +1,10 @@
-import { and, eq, exists, getTableColumns, notInArray, type SQL, sql } from "drizzle-orm";
+import { and, eq, exists, notInArray, type SQL, sql } from "drizzle-orm";
 import type { BatchItem } from "drizzle-orm/batch";
-import { auditOf, now } from "../platform/audit.ts";
+import { now } from "../platform/audit.ts";
 import { type Database, inList } from "../platform/database.ts";
 import { AgwException } from "../platform/errors.ts";
 import { newId } from "../platform/ids.ts";
-import type { Link, ProviderInput } from "./contracts.ts";
+import type { ProviderInput } from "./contracts.ts";
 import { limitsForNewModels } from "./model-limits.ts";
 import { links, models, providers } from "./tables.ts";
 
@@ -14,28 +14,6 @@ export function linkInUse(): AgwException {
     "ModelProviderInUse",
     "An agent uses a model link that this would remove. Give that agent another model first.",
   );
-}
-
-// biome-ignore lint/nursery/useExplicitReturnType: only drizzle can spell a query's type
-export function selectLinks(database: Database, which: SQL | undefined) {
-  return database
-    .select({
-      ...getTableColumns(links),
-      modelName: models.name,
-      providerName: providers.name,
-      providerType: providers.providerType,
-    })
-    .from(links)
-    .innerJoin(models, eq(models.id, links.modelId))
-    .innerJoin(providers, eq(providers.id, links.providerId))
-    .where(which)
-    .orderBy(links.id);
-}
-
-export function toLink(row: Awaited<ReturnType<typeof selectLinks>>[number]): Link {
-  const { ownerId, ...fields } = row;
-
-  return { ...fields, model: null, provider: null, ...auditOf(row) };
 }
 
 /**

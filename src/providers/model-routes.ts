@@ -1,25 +1,20 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
-import { auditOf, now } from "../platform/audit.ts";
+import { now } from "../platform/audit.ts";
 import { invalidField } from "../platform/fields.ts";
 import { newId } from "../platform/ids.ts";
-import { found, IdParams, owned } from "../platform/ownership.ts";
+import { deleteOwned, found, IdParams, owned } from "../platform/ownership.ts";
 import { route } from "../platform/route.ts";
 import { explain } from "../platform/writes.ts";
 import { Model, ModelInput } from "./contracts.ts";
 import { linkInUse } from "./links.ts";
 import { models } from "./tables.ts";
+import { toModel } from "./views.ts";
 
 const explainRefusal = explain({
   UNIQUE: () => invalidField("name", "you already have a model of that name"),
   "FOREIGN KEY": linkInUse,
 });
-
-function toModel(row: typeof models.$inferSelect): Model {
-  const { ownerId, ...fields } = row;
-
-  return { ...fields, providers: [], ...auditOf(row) };
-}
 
 const listModels = route(
   {
@@ -121,15 +116,8 @@ const deleteModel = route(
     params: IdParams,
     errors: ["ResourceNotFound", "ModelProviderInUse"],
   },
-  async ({ database, caller, params }) => {
-    const deleted = await database
-      .delete(models)
-      .where(owned(models, caller.userId, params.id))
-      .returning({ id: models.id })
-      .catch(explainRefusal);
-
-    found(deleted, "model");
-  },
+  ({ database, caller, params }) =>
+    deleteOwned(database, models, caller.userId, params.id, "model").catch(explainRefusal),
 );
 
 export const modelRoutes = [listModels, getModel, createModel, updateModel, deleteModel];

@@ -1,13 +1,14 @@
 import { desc, eq } from "drizzle-orm";
 import { z } from "zod";
-import { found, IdParams, owned } from "../platform/ownership.ts";
+import { deleteOwned, found, IdParams, owned } from "../platform/ownership.ts";
 import { IfUnchanged } from "../platform/preconditions.ts";
 import { route } from "../platform/route.ts";
 import { explain } from "../platform/writes.ts";
 import { Provider, ProviderInput } from "./contracts.ts";
 import { linkInUse } from "./links.ts";
-import { createProvider, toProvider, updateProvider } from "./saving.ts";
+import { createProvider, updateProvider } from "./saving.ts";
 import { providers } from "./tables.ts";
+import { toProvider } from "./views.ts";
 
 const listProviders = route(
   {
@@ -94,15 +95,10 @@ const deleteProvider = route(
     params: IdParams,
     errors: ["ResourceNotFound", "ModelProviderInUse"],
   },
-  async ({ database, caller, params }) => {
-    const deleted = await database
-      .delete(providers)
-      .where(owned(providers, caller.userId, params.id))
-      .returning({ id: providers.id })
-      .catch(explain({ "FOREIGN KEY": linkInUse }));
-
-    found(deleted, "provider");
-  },
+  ({ database, caller, params }) =>
+    deleteOwned(database, providers, caller.userId, params.id, "provider").catch(
+      explain({ "FOREIGN KEY": linkInUse }),
+    ),
 );
 
 export const providerRecordRoutes = [

@@ -1,11 +1,14 @@
 import { isJsonObject } from "../platform/binding.ts";
 import { toSafeReason } from "../platform/reasons.ts";
 import type { ProviderConnection } from "./connection.ts";
+import type { ProviderType } from "./tables.ts";
+
+/** These two document their base URL without the prefix, and people enter it both ways. */
+const prefixes: Partial<Record<ProviderType, string>> = { Anthropic: "/v1", OllamaNative: "/api" };
 
 /** The address of a route of the provider's API, such as `/models`. */
 export function urlOf({ providerType, endpoint }: ProviderConnection, path: string): string {
-  // These two document their base URL without the prefix, and people enter it both ways.
-  const prefix = { Anthropic: "/v1", OllamaNative: "/api" }[providerType as string] ?? "";
+  const prefix = prefixes[providerType] ?? "";
 
   return endpoint + (endpoint.endsWith(prefix) ? "" : prefix) + path;
 }
@@ -33,14 +36,15 @@ export function reasonIn({ apiKey, headers }: ProviderConnection, body: unknown)
 
 /** Providers nest it in `error`, `errors` or `detail`, and Gemini puts that in an array. */
 function messageIn(body: unknown): string {
-  if (typeof body !== "object" || body === null) return String(body ?? "");
   if (Array.isArray(body)) return messageIn(body[0]);
+  if (!isJsonObject(body)) return String(body ?? "");
 
-  const { error, errors, message, detail, metadata } = body as Record<string, unknown>;
+  const { error, errors, message, detail, metadata } = body;
 
   // OpenRouter's own message may only say that the model's provider failed.
-  if (isJsonObject(metadata) && typeof metadata.raw === "string")
+  if (isJsonObject(metadata) && typeof metadata.raw === "string") {
     return `${message}: ${metadata.raw}`;
+  }
 
   return messageIn(error ?? errors ?? message ?? detail ?? JSON.stringify(body));
 }

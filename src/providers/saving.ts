@@ -2,40 +2,20 @@ import { and, eq, inArray, notExists, type SQL } from "drizzle-orm";
 import type { BatchItem } from "drizzle-orm/batch";
 import { agentKinds, kindOf } from "../agents/kinds.ts";
 import { agents } from "../agents/tables.ts";
-import { auditOf, now } from "../platform/audit.ts";
+import { now } from "../platform/audit.ts";
 import type { Database } from "../platform/database.ts";
 import { invalidField } from "../platform/fields.ts";
 import { newId } from "../platform/ids.ts";
 import { found, owned } from "../platform/ownership.ts";
 import { type Edited, failIfChanged, recordChanged } from "../platform/preconditions.ts";
-import { maskMap } from "../platform/secret-maps.ts";
 import type { Services } from "../platform/services.ts";
 import { explain, writeThenRead } from "../platform/writes.ts";
-import type { Link, Provider, ProviderInput } from "./contracts.ts";
+import type { Provider, ProviderInput } from "./contracts.ts";
 import { toEndpoint } from "./endpoint.ts";
-import { linkInUse, linkModels, selectLinks, toLink } from "./links.ts";
+import { linkInUse, linkModels } from "./links.ts";
 import { keepsSecrets, type ProviderSecrets, sealSecrets } from "./secrets.ts";
 import { links, type ProviderType, providers } from "./tables.ts";
-
-type ProviderRow = typeof providers.$inferSelect;
-
-export function toProvider(row: ProviderRow, models: Link[] = []): Provider {
-  const { ownerId, keys, headers, ...fields } = row;
-  const audit = auditOf(row);
-
-  const authConfigs = keys.map(({ id, mask, enable }) => ({
-    id,
-    providerId: row.id,
-    authType: "ApiKey" as const,
-    apiKey: mask,
-    envName: null,
-    enable,
-    provider: null,
-    ...audit,
-  }));
-
-  return { ...fields, authConfigs, headers: maskMap(headers), models, ...audit };
-}
+import { selectLinks, toLink, toProvider } from "./views.ts";
 
 export async function createProvider(
   services: Services,
@@ -104,7 +84,7 @@ async function columnsOf(
 
 async function save(
   database: Database,
-  { id, ownerId }: Pick<ProviderRow, "id" | "ownerId">,
+  { id, ownerId }: { id: string; ownerId: string },
   input: ProviderInput,
   writes: BatchItem<"sqlite">[],
 ): Promise<Provider> {

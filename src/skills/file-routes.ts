@@ -1,12 +1,11 @@
 import { z } from "zod";
 import { notFound } from "../platform/errors.ts";
 import { Id } from "../platform/ids.ts";
-import { found, owned } from "../platform/ownership.ts";
+import { found } from "../platform/ownership.ts";
 import { route } from "../platform/route.ts";
 import { SkillFileContent, SkillFileInfo } from "./contracts.ts";
-import { joinPieces, manifestPath, selectFileInfos, selectPieces } from "./files.ts";
-import { selectSkills } from "./saving.ts";
-import { skills } from "./tables.ts";
+import { joinPieces, manifestPath, selectPieces, selectSkillFiles } from "./files.ts";
+import { selectOwnSkill } from "./views.ts";
 
 const listFiles = route(
   {
@@ -20,11 +19,11 @@ const listFiles = route(
     errors: ["ResourceNotFound"],
   },
   async ({ database, caller, query: { id } }) => {
-    const [owners, files] = await database.batch([
-      selectSkills(database, owned(skills, caller.userId, id)),
-      selectFileInfos(database, id),
+    const [ownSkills, files] = await database.batch([
+      selectOwnSkill(database, caller.userId, id),
+      selectSkillFiles(database, id),
     ]);
-    found(owners, "skill");
+    found(ownSkills, "skill");
 
     return files;
   },
@@ -42,11 +41,11 @@ const getFile = route(
     errors: ["ResourceNotFound"],
   },
   async ({ database, caller, query: { id, path } }) => {
-    const [owners, pieces] = await database.batch([
-      selectSkills(database, owned(skills, caller.userId, id)),
+    const [ownSkills, pieces] = await database.batch([
+      selectOwnSkill(database, caller.userId, id),
       selectPieces(database, id, path),
     ]);
-    found(owners, "skill");
+    found(ownSkills, "skill");
 
     const file = joinPieces(pieces);
     if (!file) throw notFound("file in the skill");

@@ -8,12 +8,9 @@ import { skillFiles } from "./tables.ts";
 /** A skill's files, by their paths below its folder. */
 export type SkillFiles = Map<string, Uint8Array>;
 
-export interface SkillFileInfo {
+interface SkillFile {
   path: string;
   size: number;
-}
-
-export interface SkillFile extends SkillFileInfo {
   /** Null for a file that is not UTF-8 text. */
   text: string | null;
   bytes: Uint8Array;
@@ -27,11 +24,6 @@ const pieceBytes = 768 * KiB;
 /** D1 binds at most 100 parameters, and a row has 5. */
 const rowsPerInsert = 20;
 
-/** The caller has checked that the skill may be read. */
-export function listSkillFiles(database: Database, skillId: string): Promise<SkillFileInfo[]> {
-  return selectFileInfos(database, skillId);
-}
-
 /** The caller has checked that the skill may be read. Gives `undefined` if there is no such file. */
 export async function readSkillFile(
   database: Database,
@@ -42,7 +34,7 @@ export async function readSkillFile(
 }
 
 // biome-ignore lint/nursery/useExplicitReturnType: only drizzle can spell a query's type
-export function selectFileInfos(database: Database, skillId: string) {
+export function selectSkillFiles(database: Database, skillId: string) {
   return database
     .select({ path: skillFiles.path, size: skillFiles.size })
     .from(skillFiles)

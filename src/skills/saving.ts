@@ -1,39 +1,18 @@
-import { eq, getTableColumns, type SQL } from "drizzle-orm";
+import { eq } from "drizzle-orm";
 import type { BatchItem } from "drizzle-orm/batch";
-import { linkedIds } from "../agents/equipment.ts";
-import { agentSkills } from "../agents/tables.ts";
-import { auditOf, now } from "../platform/audit.ts";
+import { now } from "../platform/audit.ts";
 import type { Database } from "../platform/database.ts";
 import { AgwException, notFound } from "../platform/errors.ts";
 import { invalidField } from "../platform/fields.ts";
 import { newId } from "../platform/ids.ts";
-import { found, owned } from "../platform/ownership.ts";
-import { lastChangedFirst } from "../platform/paging.ts";
+import { found } from "../platform/ownership.ts";
 import type { Services } from "../platform/services.ts";
 import { explain, writeThenRead } from "../platform/writes.ts";
 import type { Skill, SkillForm } from "./contracts.ts";
 import { replaceFiles } from "./files.ts";
 import { readLocalSkill, readRemoteSkill } from "./sources.ts";
 import { skills } from "./tables.ts";
-
-/** The last changed first. */
-// biome-ignore lint/nursery/useExplicitReturnType: only drizzle can spell a query's type
-export function selectSkills(database: Database, which: SQL | undefined) {
-  const agentIds = linkedIds(agentSkills.agentId, agentSkills.skillId, skills.id);
-
-  return database
-    .select({ ...getTableColumns(skills), agentIds })
-    .from(skills)
-    .where(which)
-    .orderBy(...lastChangedFirst(skills));
-}
-
-export function toSkill(row: typeof skills.$inferSelect & { agentIds: string[] }): Skill {
-  const { ownerId, ...fields } = row;
-  const kind = row.remoteUrl ? "Remote" : "Local";
-
-  return { ...fields, kind, contentPath: "", isBuiltIn: false, ...auditOf(row) };
-}
+import { selectOwnSkill, selectSkills, toSkill } from "./views.ts";
 
 export async function createSkill(
   { database, settings }: Services,
@@ -56,7 +35,7 @@ export async function updateSkill(
   id: string,
   form: SkillForm,
 ): Promise<Skill> {
-  const stored = found(await selectSkills(database, owned(skills, ownerId, id)), "skill");
+  const stored = found(await selectOwnSkill(database, ownerId, id), "skill");
   const { files, ...columns } = stored.remoteUrl
     ? await readRemoteSkill(settings, form)
     : await readLocalSkill(form);
@@ -82,7 +61,7 @@ export async function updateSkill(
 async function save(
   database: Database,
   { id, name }: { id: string; name: string },
-  writes: [BatchItem<"sqlite">, ...BatchItem<"sqlite">[]],
+  writes: BatchItem<"sqlite">[],
 ): Promise<Skill> {
   const [rows] = await writeThenRead(database, writes, [
     selectSkills(database, eq(skills.id, id)),

@@ -1,13 +1,15 @@
-import { and, count, eq } from "drizzle-orm";
+import { eq, sql } from "drizzle-orm";
 import { z } from "zod";
 import type { ErrorName } from "../platform/errors.ts";
-import { found, IdParams, owned } from "../platform/ownership.ts";
-import { contains, offsetOf, PageQuery, pageOf } from "../platform/paging.ts";
+import { deleteOwned, found, IdParams, owned } from "../platform/ownership.ts";
+import { pagedList } from "../platform/paged-list.ts";
+import { contains, PageQuery, pageOf } from "../platform/paging.ts";
 import { route } from "../platform/route.ts";
 import { NewSkillForm, Skill, SkillForm } from "./contracts.ts";
-import { createSkill, selectSkills, toSkill, updateSkill } from "./saving.ts";
+import { createSkill, updateSkill } from "./saving.ts";
 import { maxArchiveBytes } from "./sources.ts";
 import { skills } from "./tables.ts";
+import { selectSkills, toSkill } from "./views.ts";
 
 const formErrors: ErrorName[] = [
   "SkillNameRequired",
@@ -31,6 +33,13 @@ const formErrors: ErrorName[] = [
   "RemoteSkillFetchFailed",
   "RemoteSkillResponseInvalid",
 ];
+
+const readSkillPage = pagedList({
+  table: skills,
+  scope: eq(skills.ownerId, sql.placeholder("ownerId")),
+  select: selectSkills,
+  toItem: toSkill,
+});
 
 const listSkills = route(
   {
@@ -56,19 +65,10 @@ const pageSkills = route(
     data: pageOf(Skill),
     errors: ["InvalidPageSize"],
   },
-  async ({ database, caller, query }) => {
-    const { pageIndex, pageSize, search } = query;
-    const which = and(
-      eq(skills.ownerId, caller.userId),
-      search ? contains(skills.name, search) : undefined,
-    );
+  ({ database, caller, query }) => {
+    const filter = query.search ? contains(skills.name, query.search) : undefined;
 
-    const [rows, [counted]] = await database.batch([
-      selectSkills(database, which).limit(pageSize).offset(offsetOf(query)),
-      database.select({ total: count() }).from(skills).where(which),
-    ]);
-
-    return { items: rows.map(toSkill), total: counted?.total ?? 0, pageIndex, pageSize };
+    return readSkillPage(database, query, { ownerId: caller.userId }, filter);
   },
 );
 
@@ -131,14 +131,8 @@ const deleteSkill = route(
     params: IdParams,
     errors: ["ResourceNotFound"],
   },
-  async ({ database, caller, params }) => {
-    const deleted = await database
-      .delete(skills)
-      .where(owned(skills, caller.userId, params.id))
-      .returning({ id: skills.id });
-
-    found(deleted, "skill");
-  },
+  ({ database, caller, params }) =>
+    deleteOwned(database, skills, caller.userId, params.id, "skill"),
 );
 
 export const skillRecordRoutes = [

@@ -11,7 +11,7 @@ export const maxArchiveBytes = 16 * MiB;
 const downloadTimeoutMs = 30_000;
 
 /** What a form makes of a skill. */
-export interface SkillSource extends SkillLabel {
+interface SkillSource extends SkillLabel {
   remoteUrl: string | null;
   sourceDigest: string | null;
   /** Absent if the form had no archive. */

@@ -1,38 +1,13 @@
 import { and, eq, inArray, or, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
-import { credentials, users } from "../auth/tables.ts";
 import { now } from "../platform/audit.ts";
-import type { Caller } from "../platform/caller.ts";
-import type { Database } from "../platform/database.ts";
-import { AgwException } from "../platform/errors.ts";
 import { invalidField } from "../platform/fields.ts";
 import { found } from "../platform/ownership.ts";
-import { type Route, route } from "../platform/route.ts";
-import { AppliedBudget, standingRow } from "./standing.ts";
-import { budgetScopes, budgets } from "./tables.ts";
-
-const Subject = z.object({
-  scope: z.enum(budgetScopes),
-  id: z
-    .string()
-    .trim()
-    .toLowerCase()
-    .max(64)
-    .nullish()
-    .describe("The user or the API key. None for the default."),
-});
-
-type Subject = z.output<typeof Subject>;
-
-const Limits = z.object({
-  monthlyTokens: z.int().min(0).nullable().describe("Input and output. Null is no limit."),
-  monthlyCost: z.number().min(0).max(1e15).nullable().describe("Null is no limit."),
-  maxRunningTurns: z.int32().min(1).nullable().describe("Not for a key. Null is the default's."),
-});
-
-const Budget = z
-  .object({ scope: z.enum(budgetScopes), id: z.string().nullable(), ...Limits.shape })
-  .meta({ id: "Budget" });
+import { route } from "../platform/route.ts";
+import { checkSubject, keysInReach } from "./budget-access.ts";
+import { AppliedBudget, Budget, BudgetSubject, BudgetUpdate } from "./contracts.ts";
+import { standingRow } from "./standing.ts";
+import { budgets } from "./tables.ts";
 
 const budgetColumns = {
   scope: budgets.scope,
@@ -41,46 +16,6 @@ const budgetColumns = {
   monthlyCost: budgets.monthlyCost,
   maxRunningTurns: budgets.maxRunningTurns,
 };
-
-// biome-ignore lint/nursery/useExplicitReturnType: only drizzle can spell a query's type
-function keysInReach(database: Database, { isAdmin, userId }: Caller, which?: SQL) {
-  const isOwn = isAdmin ? undefined : eq(credentials.userId, userId);
-
-  return database
-    .select({ id: credentials.id })
-    .from(credentials)
-    .where(and(eq(credentials.kind, "key"), isOwn, which));
-}
-
-/** Gives the row's key, if the subject exists and the caller may change its budget. */
-async function checkSubject(
-  database: Database,
-  caller: Caller,
-  { scope, id }: Subject,
-): Promise<Pick<typeof budgets.$inferSelect, "scope" | "id">> {
-  if (scope !== "key" && !caller.isAdmin) {
-    throw new AgwException("AdministratorRequired", "You may set a budget only for your own keys.");
-  }
-
-  if (scope === "default") {
-    if (id) throw invalidField("id", "must be left out for the default budget");
-    return { scope, id: "" };
-  }
-  if (!id) throw invalidField("id", `is required for the budget of a ${scope}`);
-
-  if (scope === "user") {
-    found(await database.select({ id: users.id }).from(users).where(eq(users.id, id)), "user");
-    return { scope, id };
-  }
-
-  // Else a key could lift the budget that holds it.
-  if (caller.accessMode !== "cookie" && (!caller.isAdmin || id === caller.credentialId)) {
-    throw new AgwException("InteractiveAdminRequired", "Sign in to change this key's budget.");
-  }
-
-  found(await keysInReach(database, caller, eq(credentials.id, id)), "API key");
-  return { scope, id };
-}
 
 const listBudgets = route(
   {
@@ -119,10 +54,7 @@ const setBudget = route(
       "A user's budget replaces the default, and a key's holds in addition. A limit that is left " +
       "out stays as it is. Only an administrator sets any but those of their own keys.",
     access: "manage",
-    // A misspelt limit must not pass for a budget.
-    body: z
-      .strictObject({ ...Subject.shape, ...Limits.partial().shape })
-      .meta({ example: { scope: "default", monthlyTokens: 5_000_000 } }),
+    body: BudgetUpdate,
     data: Budget,
     errors: ["AdministratorRequired", "InteractiveAdminRequired", "ResourceNotFound"],
   },
@@ -162,7 +94,7 @@ const deleteBudget = route(
     summary: "Remove a budget",
     description: "A user without one has the default again.",
     access: "manage",
-    query: Subject,
+    query: BudgetSubject,
     errors: ["AdministratorRequired", "InteractiveAdminRequired", "ResourceNotFound"],
   },
   async ({ database, log, caller, query }) => {
@@ -200,4 +132,4 @@ const getStanding = route(
   },
 );
 
-export const budgetRoutes: Route[] = [listBudgets, setBudget, deleteBudget, getStanding];
+export const budgetRoutes = [listBudgets, setBudget, deleteBudget, getStanding];

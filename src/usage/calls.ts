@@ -1,4 +1,3 @@
-import { z } from "zod";
 import {
   type BilledModel,
   ofType,
@@ -6,43 +5,13 @@ import {
   type Usage,
 } from "../conversations/records.ts";
 import { noUsage } from "../conversations/usage.ts";
-import { Timestamp } from "../platform/audit.ts";
-
-export const UsageCounts = z.object({
-  inputTokens: z.int().describe("With those read from and written to the cache."),
-  outputTokens: z.int().describe("With those of reasoning."),
-  cacheReadTokens: z.int(),
-  cacheWriteTokens: z.int(),
-  reasoningTokens: z.int(),
-  cost: z.number().describe("In the currency of the links' prices."),
-});
-
-/** The figures of one call to a model, and never its content. This is also a stored format. */
-export const ModelCall = z
-  .object({
-    id: z.string(),
-    purpose: z.enum(["step", "summary", "compaction"]),
-    startTime: Timestamp,
-    model: z.string(),
-    providerId: z.string(),
-    ...UsageCounts.shape,
-    stopReason: z.enum(["end", "length", "refusal"]).nullable().describe("Null if not whole."),
-    firstTokenMs: z.number().nullable(),
-    durationMs: z.number().nullable().describe("Null if a stop or a crash cut the call off."),
-    retries: z.int(),
-    providerStatus: z.int().nullable(),
-    providerRequestId: z.string().nullable(),
-    tools: z.array(z.string()).describe("The tools that the model called."),
-  })
-  .meta({ id: "ModelCall" });
-
-export type ModelCall = z.output<typeof ModelCall>;
+import type { ModelCall } from "./contracts.ts";
 
 // A turn's calls share one row of at most 2 MB, whatever a provider sends.
 const maxToolNames = 12;
 const maxNameLength = 64;
 
-/** The calls that have ended, oldest first. */
+/** The calls to a model that have ended, oldest first. */
 export function callsOf(records: readonly StoredRecord[]): ModelCall[] {
   const replies = new Map(ofType(records, "reply").map((reply) => [reply.messageId, reply]));
   const usages = new Map(ofType(records, "usage").map((one) => [one.messageId, one.usage]));

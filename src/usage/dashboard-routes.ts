@@ -1,28 +1,14 @@
 import { and, count, eq, not } from "drizzle-orm";
-import { z } from "zod";
 import { agents } from "../agents/tables.ts";
 import { isNotDeleted, isOneOff } from "../conversations/rows.ts";
 import { conversations } from "../conversations/tables.ts";
 import { route } from "../platform/route.ts";
 import { projects } from "../projects/tables.ts";
+import { DashboardStats } from "./contracts.ts";
 import { total } from "./sums.ts";
 import { usage } from "./tables.ts";
 
-const DashboardStats = z
-  .object({
-    jobCount: z.int().describe("Always 0."),
-    agentflowCount: z.int().describe("Always 0."),
-    projectCount: z.int(),
-    projectContextCount: z.int().describe("Conversations."),
-    taskRecordCount: z.int().describe("Messages."),
-    agentCount: z.int(),
-    usageInputTokenCount: z.int(),
-    usageOutputTokenCount: z.int(),
-    usageTotalTokenCount: z.int(),
-  })
-  .meta({ id: "DashboardStats" });
-
-export const getDashboard = route(
+const getDashboard = route(
   {
     operationId: "getDashboardStats",
     method: "get",
@@ -59,3 +45,5 @@ export const getDashboard = route(
     };
   },
 );
+
+export const dashboardRoutes = [getDashboard];

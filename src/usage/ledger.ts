@@ -8,7 +8,7 @@ import type { ConversationKey } from "../conversations/object.ts";
 import { isTurnOf, keyPlaceholders } from "../conversations/rows.ts";
 import { turns } from "../conversations/tables.ts";
 import { precompile } from "../platform/database.ts";
-import type { ModelCall } from "./calls.ts";
+import type { ModelCall } from "./contracts.ts";
 import { usage } from "./tables.ts";
 
 /** The trace id tells a turn from a later one that got the same id after a clear. */

@@ -4,14 +4,15 @@ import { AgwException } from "../platform/errors.ts";
 import type { Services } from "../platform/services.ts";
 import { within } from "../platform/time.ts";
 import { writeThenRead } from "../platform/writes.ts";
-import { callsOf, isPriced, type ModelCall } from "./calls.ts";
+import { callsOf, isPriced } from "./calls.ts";
+import type { ModelCall } from "./contracts.ts";
 import { settlement, type TurnKey } from "./ledger.ts";
 import { checkBudgets, type Standing, standingRow } from "./standing.ts";
 
 /** How long a call waits for the database before it goes by the last known standing. */
 const patienceMs = 2000;
 
-/** Without a budget nothing hangs on a charge, so a turn writes its progress only this often. */
+/** Without a budget no decision depends on a charge, so a turn writes one only this often. */
 const progressIntervalMs = 30_000;
 
 /** Awaited before each call to a model, with the turn's records. Throws to refuse the call. */

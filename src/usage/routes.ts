@@ -1,7 +1,12 @@
 import type { Route } from "../platform/route.ts";
 import { budgetRoutes } from "./budget-routes.ts";
-import { getDashboard } from "./dashboard-routes.ts";
-import { listTurnReports } from "./turn-routes.ts";
-import { getUsage } from "./usage-routes.ts";
+import { dashboardRoutes } from "./dashboard-routes.ts";
+import { turnRoutes } from "./turn-routes.ts";
+import { usageReportRoutes } from "./usage-routes.ts";
 
-export const usageRoutes: Route[] = [getDashboard, getUsage, ...budgetRoutes, listTurnReports];
+export const usageRoutes: Route[] = [
+  ...dashboardRoutes,
+  ...usageReportRoutes,
+  ...budgetRoutes,
+  ...turnRoutes,
+];

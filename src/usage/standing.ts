@@ -1,29 +1,15 @@
 // Where a caller stands against their budgets and their cap on running turns.
 
 import { eq, type SQL, sql } from "drizzle-orm";
-import { z } from "zod";
 import { users } from "../auth/tables.ts";
 import { keyPlaceholders } from "../conversations/rows.ts";
 import { precompile } from "../platform/database.ts";
 import { AgwException } from "../platform/errors.ts";
 import { defaultRow, ownRow } from "./budget-rows.ts";
-import type { ModelCall } from "./calls.ts";
+import type { AppliedBudget, ModelCall } from "./contracts.ts";
 import { isTheTurn } from "./ledger.ts";
 import { type Cap, capColumns, checkCap, isUnderCap } from "./running-turns.ts";
 import { sum, total } from "./sums.ts";
-import { budgetScopes } from "./tables.ts";
-
-export const AppliedBudget = z
-  .object({
-    scope: z.enum(budgetScopes),
-    monthlyTokens: z.int().nullable(),
-    monthlyCost: z.number().nullable(),
-    usedTokens: z.int(),
-    usedCost: z.number(),
-  })
-  .meta({ id: "AppliedBudget" });
-
-export type AppliedBudget = z.output<typeof AppliedBudget>;
 
 export interface Standing extends Cap {
   budgets: AppliedBudget[];

@@ -1,6 +1,6 @@
 import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
 
-/** What model calls have used. No foreign keys: deleting a thing gives nothing back. */
+/** What model calls have used. It has no foreign keys: what is deleted has still been paid for. */
 export const usage = sqliteTable(
   "usage",
   {
@@ -27,8 +27,6 @@ export const usage = sqliteTable(
 );
 
 export const budgetScopes = ["default", "user", "key"] as const;
-
-export type BudgetScope = (typeof budgetScopes)[number];
 
 /** A user's own row replaces the default one. A key's row holds in addition. */
 export const budgets = sqliteTable(

@@ -3,11 +3,12 @@ import { z } from "zod";
 import { turnStatuses } from "../conversations/records.ts";
 import { turns } from "../conversations/tables.ts";
 import { now } from "../platform/audit.ts";
+import { matching } from "../platform/database.ts";
 import { Id } from "../platform/ids.ts";
 import { pageSizeOf } from "../platform/paging.ts";
 import { route } from "../platform/route.ts";
-import { matching } from "./budget-rows.ts";
-import { TurnReport, toTurnReport } from "./turn-report.ts";
+import { TurnReport } from "./contracts.ts";
+import { toTurnReport } from "./turn-report.ts";
 
 /** The order of admission. It needs no index, and each index costs every turn a written row. */
 const position = sql<number>`rowid`;
@@ -18,7 +19,7 @@ function lastsAtLeast(milliseconds: number): SQL {
   return sql`round((${days}) * 86400000) >= ${milliseconds}`;
 }
 
-export const listTurnReports = route(
+const listTurnReports = route(
   {
     operationId: "listTurnReports",
     method: "get",
@@ -39,7 +40,7 @@ export const listTurnReports = route(
   async ({ database, query }) => {
     const { before, minDurationMs, pageSize } = query;
 
-    // Found apart from their rows, so that one user's turns are sorted without being read.
+    // Positions come first: the primary key has those of one user's turns, so few rows are read.
     const positions = database
       .select({ position })
       .from(turns)
@@ -68,3 +69,5 @@ export const listTurnReports = route(
     };
   },
 );
+
+export const turnRoutes = [listTurnReports];

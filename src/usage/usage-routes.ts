@@ -1,13 +1,13 @@
-import { and, between, count, desc, type SQL, sql } from "drizzle-orm";
+import { and, between, countDistinct, desc, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { now } from "../platform/audit.ts";
+import { matching } from "../platform/database.ts";
 import { AgwException } from "../platform/errors.ts";
 import { invalidField } from "../platform/fields.ts";
 import { Id } from "../platform/ids.ts";
 import { offsetOf, PageQuery } from "../platform/paging.ts";
 import { route } from "../platform/route.ts";
-import { matching } from "./budget-rows.ts";
-import { UsageCounts } from "./calls.ts";
+import { UsageGroup, UsageTotal } from "./contracts.ts";
 import { total } from "./sums.ts";
 import { usage } from "./tables.ts";
 
@@ -37,27 +37,6 @@ const GroupBy = z
   .describe(`Any of ${dimensions.join(", ")}, with commas between them.`)
   .prefault("day");
 
-const UsageTotal = UsageCounts.extend({ calls: z.int(), totalTokens: z.int() }).meta({
-  id: "UsageTotal",
-});
-
-const Label = z.string().nullable();
-
-const UsageGroup = UsageTotal.extend({
-  day: Label,
-  userId: Label,
-  userName: Label,
-  keyId: Label,
-  keyName: Label,
-  agentId: Label,
-  agentName: Label,
-  model: Label,
-}).meta({
-  id: "UsageGroup",
-  description:
-    "What is not grouped by is null. So are the name of what was deleted and the key of a login.",
-});
-
 const totals = {
   calls: total(usage.calls),
   inputTokens: total(usage.input),
@@ -69,7 +48,7 @@ const totals = {
   cost: total(usage.cost),
 };
 
-type Labels = Omit<z.output<typeof UsageGroup>, keyof typeof totals>;
+type Labels = Omit<UsageGroup, keyof typeof totals>;
 
 function labelsFor(groupBy: Dimension[]): Record<keyof Labels, SQL<string | null>> {
   const label = (dimension: Dimension, value: SQL): SQL<string | null> =>
@@ -87,7 +66,7 @@ function labelsFor(groupBy: Dimension[]): Record<keyof Labels, SQL<string | null
   };
 }
 
-export const getUsage = route(
+const getUsage = route(
   {
     operationId: "getUsage",
     method: "get",
@@ -135,15 +114,10 @@ export const getUsage = route(
       matching(usage.model, query.model),
     );
     const grouping = [...new Set(groupBy)].map((dimension) => columns[dimension]);
+    const groupKey = sql`json_array(${sql.join(grouping, sql`, `)})`;
     const byDay = groupBy.includes("day") ? [desc(usage.day)] : [];
 
-    const groups = database
-      .select({ day: usage.day })
-      .from(usage)
-      .where(which)
-      .groupBy(...grouping);
-
-    const [items, [sum], [counted]] = await database.batch([
+    const [items, [whole]] = await database.batch([
       database
         .select({ ...labelsFor(groupBy), ...totals })
         .from(usage)
@@ -152,11 +126,15 @@ export const getUsage = route(
         .orderBy(...byDay, desc(totals.cost), desc(totals.totalTokens), ...grouping)
         .limit(pageSize)
         .offset(offsetOf(query)),
-      database.select(totals).from(usage).where(which),
-      database.select({ total: count() }).from(groups.as("groups")),
+      database
+        .select({ sum: totals, total: countDistinct(groupKey) })
+        .from(usage)
+        .where(which),
     ]);
-    if (!sum || !counted) throw new Error("A sum gave no row.");
+    if (!whole) throw new Error("A sum gave no row.");
 
-    return { from, to, sum, items, total: counted.total, pageIndex, pageSize };
+    return { from, to, ...whole, items, pageIndex, pageSize };
   },
 );
+
+export const usageReportRoutes = [getUsage];

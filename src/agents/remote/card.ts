@@ -67,19 +67,30 @@ export async function fetchCard(
   return { card, ...chosen, interfaceUrl, streaming: data.capabilities?.streaming ?? false };
 }
 
-async function download({ fetch }: Connection, url: URL, signal: AbortSignal): Promise<unknown> {
+/** An address that names no JSON file is a base, or else the card itself. */
+async function requestCard(
+  { fetch }: Connection,
+  url: URL,
+  signal: AbortSignal,
+): Promise<Response> {
   const get = (address: URL): Promise<Response> =>
     fetch(address, { signal, headers: { accept: "application/json", "a2a-version": "1.0" } });
 
-  let response = await get(url.pathname.endsWith(".json") ? url : wellKnownUnder(url));
+  if (url.pathname.endsWith(".json")) return get(url);
 
-  if (response.status === 404 && !url.pathname.endsWith(".json")) {
-    await response.body?.cancel();
-    const direct = await get(url);
+  const wellKnown = await get(wellKnownUnder(url));
+  if (wellKnown.status !== 404) return wellKnown;
+  await wellKnown.body?.cancel();
 
-    if (direct.ok) response = direct;
-    else await direct.body?.cancel();
-  }
+  const direct = await get(url);
+  if (direct.ok) return direct;
+  await direct.body?.cancel();
+
+  return wellKnown;
+}
+
+async function download(connection: Connection, url: URL, signal: AbortSignal): Promise<unknown> {
+  const response = await requestCard(connection, url, signal);
 
   if (!response.ok) {
     await response.body?.cancel();

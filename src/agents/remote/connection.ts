@@ -45,8 +45,9 @@ export async function connect(
   credentials: SealedCredential[],
 ): Promise<Connection> {
   const byOrigin = new Map<string, Record<string, string>>();
-  for (const { origin, headers } of credentials)
+  for (const { origin, headers } of credentials) {
     byOrigin.set(origin, await openMap(vault, headers));
+  }
 
   const secrets = [...byOrigin.values()].flatMap(Object.values);
 

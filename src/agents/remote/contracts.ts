@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { KiB } from "../../platform/bytes.ts";
 import { atMostBytes } from "../../platform/fields.ts";
-import { HeaderMap, mask } from "../../platform/secret-maps.ts";
+import { distinctHeaderNames, HeaderMap, mask } from "../../platform/secret-maps.ts";
 
 const maxOrigins = 8;
 const maxHeaderBytes = 16 * KiB;
@@ -18,7 +18,7 @@ const Credential = z.object({
       HeaderMap.keyType,
       HeaderMap.valueType.nullable().transform((value) => value ?? mask),
     )
-    .check(atMostBytes(maxHeaderBytes))
+    .check(distinctHeaderNames, atMostBytes(maxHeaderBytes))
     .describe("Null, or the mask, keeps the value that is stored for the same origin."),
 });
 

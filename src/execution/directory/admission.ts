@@ -7,12 +7,11 @@ import {
   credentialById,
   selectCredential,
 } from "../../auth/credentials.ts";
+import { checkRow, conversationRow } from "../../conversations/access.ts";
 import { suspectAfterMs, wakeJanitor } from "../../conversations/erasure.ts";
 import { summarize } from "../../conversations/input.ts";
 import type { ConversationKey, StartRequest } from "../../conversations/object.ts";
 import {
-  checkRow,
-  conversationRow,
   foldCase,
   isConversation,
   isNotDeleted,

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { bind } from "../../platform/binding.ts";
 import type { Database } from "../../platform/database.ts";
 import { AgwException } from "../../platform/errors.ts";
-import { listSkillFiles, readSkillFile } from "../../skills/files.ts";
+import { readSkillFile, selectSkillFiles } from "../../skills/files.ts";
 import { parametersOf, type RemoteTool, type ToolResult } from "./tool.ts";
 
 export interface Skill {
@@ -64,7 +64,7 @@ export function skillTools(database: Database, skills: Skill[]): RemoteTool[] {
         const id = idOf(bind(SkillName, values).skill);
         const [text, files] = await Promise.all([
           read(id, "SKILL.md"),
-          listSkillFiles(database, id),
+          selectSkillFiles(database, id),
         ]);
 
         return {

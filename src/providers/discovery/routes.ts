@@ -13,7 +13,7 @@ import { type ProviderType, providers } from "../tables.ts";
 import { type ListedModel, listModelsOf } from "./model-lists.ts";
 import { createReader } from "./reader.ts";
 
-export const discoverModels = route(
+const discoverModels = route(
   {
     operationId: "discoverModels",
     method: "post",
@@ -94,3 +94,5 @@ function toDiscovery(type: ProviderType, listed: ListedModel[]): Discovery {
         : null,
   };
 }
+
+export const discoveryRoutes = [discoverModels];

@@ -1,21 +1,30 @@
-import { and, count, eq } from "drizzle-orm";
+import { eq, sql } from "drizzle-orm";
 import { z } from "zod";
 import { AgwException, type ErrorName } from "../../platform/errors.ts";
 import { Id } from "../../platform/ids.ts";
-import { found, IdParams, owned } from "../../platform/ownership.ts";
-import { contains, offsetOf, PageQuery, pageOf } from "../../platform/paging.ts";
+import { deleteOwned, found, IdParams, owned } from "../../platform/ownership.ts";
+import { pagedList } from "../../platform/paged-list.ts";
+import { contains, PageQuery, pageOf } from "../../platform/paging.ts";
 import { IfUnchanged } from "../../platform/preconditions.ts";
 import { route } from "../../platform/route.ts";
 import { createRunners } from "../../runners/jobs.ts";
-import { McpConnectResult, McpServer, McpServerSettings, NewMcpServer } from "../contracts.ts";
 import { mcpServers } from "../tables.ts";
-import { createMcpServer, selectMcpServers, toMcpServer, updateMcpServer } from "./saving.ts";
+import { McpConnectResult, McpServer, McpServerSettings, NewMcpServer } from "./contracts.ts";
+import { createMcpServer, updateMcpServer } from "./saving.ts";
 import { findStdioServer } from "./stdio.ts";
 import { refreshMcpTools } from "./tool-cache.ts";
+import { selectMcpServers, toMcpServer } from "./views.ts";
 
 const connectTimeoutMs = 30_000;
 
 const unreachable: ErrorName[] = ["McpRequestFailed", "RunnerUnavailable"];
+
+const readMcpServerPage = pagedList({
+  table: mcpServers,
+  scope: eq(mcpServers.ownerId, sql.placeholder("ownerId")),
+  select: selectMcpServers,
+  toItem: toMcpServer,
+});
 
 const listMcpServers = route(
   {
@@ -41,19 +50,10 @@ const pageMcpServers = route(
     data: pageOf(McpServer),
     errors: ["InvalidPageSize"],
   },
-  async ({ database, caller, query }) => {
-    const { pageIndex, pageSize, search } = query;
-    const which = and(
-      eq(mcpServers.ownerId, caller.userId),
-      search ? contains(mcpServers.name, search) : undefined,
-    );
+  ({ database, caller, query }) => {
+    const filter = query.search ? contains(mcpServers.name, query.search) : undefined;
 
-    const [rows, [counted]] = await database.batch([
-      selectMcpServers(database, which).limit(pageSize).offset(offsetOf(query)),
-      database.select({ total: count() }).from(mcpServers).where(which),
-    ]);
-
-    return { items: rows.map(toMcpServer), total: counted?.total ?? 0, pageIndex, pageSize };
+    return readMcpServerPage(database, query, { ownerId: caller.userId }, filter);
   },
 );
 
@@ -119,14 +119,8 @@ const deleteMcpServer = route(
     params: IdParams,
     errors: ["ResourceNotFound"],
   },
-  async ({ database, caller, params }) => {
-    const deleted = await database
-      .delete(mcpServers)
-      .where(owned(mcpServers, caller.userId, params.id))
-      .returning({ id: mcpServers.id });
-
-    found(deleted, "MCP server");
-  },
+  ({ database, caller, params }) =>
+    deleteOwned(database, mcpServers, caller.userId, params.id, "MCP server"),
 );
 
 const connectMcpServer = route(

@@ -1,50 +1,19 @@
-import { eq, getTableColumns, type SQL, sql } from "drizzle-orm";
-import { linkedIds } from "../../agents/equipment.ts";
+import { eq, sql } from "drizzle-orm";
 import { agentMcpServers, agents } from "../../agents/tables.ts";
-import { auditOf, now } from "../../platform/audit.ts";
-import type { Database } from "../../platform/database.ts";
+import { now } from "../../platform/audit.ts";
 import { invalidField } from "../../platform/fields.ts";
 import { newId } from "../../platform/ids.ts";
 import { checkOutboundUrl } from "../../platform/outbound.ts";
 import { found, owned, ownedAmong } from "../../platform/ownership.ts";
-import { lastChangedFirst } from "../../platform/paging.ts";
 import { type Edited, failIfChanged, recordChanged } from "../../platform/preconditions.ts";
-import { mask, maskMap, sealHeaders } from "../../platform/secret-maps.ts";
+import { mask, sealHeaders } from "../../platform/secret-maps.ts";
 import type { Services } from "../../platform/services.ts";
 import { explain, writeThenRead } from "../../platform/writes.ts";
-import type { McpServer, McpServerSettings, NewMcpServer } from "../contracts.ts";
 import { type McpServerRow, mcpServers } from "../tables.ts";
+import type { McpServer, McpServerSettings, NewMcpServer } from "./contracts.ts";
 import { checkNoneIsShared } from "./stdio.ts";
 import { hasTarget } from "./tool-cache.ts";
-
-const { tools: _, ...shownColumns } = getTableColumns(mcpServers);
-
-/** The last changed first, and without their lists of tools, which may be large. */
-// biome-ignore lint/nursery/useExplicitReturnType: only drizzle can spell a query's type
-export function selectMcpServers(database: Database, which: SQL | undefined) {
-  const agentIds = linkedIds(agentMcpServers.agentId, agentMcpServers.mcpServerId, mcpServers.id);
-
-  return database
-    .select({ ...shownColumns, agentIds })
-    .from(mcpServers)
-    .where(which)
-    .orderBy(...lastChangedFirst(mcpServers));
-}
-
-export function toMcpServer(row: Omit<McpServerRow, "tools"> & { agentIds: string[] }): McpServer {
-  const { ownerId, agentIds, ...fields } = row;
-
-  return {
-    ...fields,
-    headers: maskMap(row.headers),
-    agentMcpToolServers: agentIds.map((agentId) => ({ agentId, mcpToolServerId: row.id })),
-    command: null,
-    arguments: [],
-    workingDirectory: null,
-    environmentVariables: {},
-    ...auditOf(row),
-  };
-}
+import { selectMcpServers, toMcpServer } from "./views.ts";
 
 export async function createMcpServer(
   services: Services,

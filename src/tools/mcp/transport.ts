@@ -73,7 +73,7 @@ async function shakeHands(
 
   if (streamable) failUnanswered(streamable);
 
-  // An SSE session ends with its stream. Left alone, the transport would reconnect unintroduced.
+  // An SSE session ends with its stream. The transport would reconnect without a handshake.
   client.onerror = (error): void => {
     if (!(error instanceof sdk.SseError)) return;
     breaker.abort(new Error("The connection was lost."));
@@ -101,7 +101,7 @@ async function shakeHands(
   };
 }
 
-/** Fails a request whose stream ends without its answer, for which the SDK would wait on. */
+/** Fails a request whose stream ends without its answer, which the SDK would wait for. */
 function failUnanswered(transport: Transport): void {
   const send = transport.send.bind(transport);
   const error = { code: -32000, message: "The connection was lost." };
@@ -116,7 +116,7 @@ function failUnanswered(transport: Transport): void {
     });
 }
 
-/** Counts from the latest request, since one SSE stream carries all answers of a session. */
+/** Limits the size of answers, counted from the latest request: one SSE stream carries them all. */
 function boundAnswers(fetch: Fetch, breaker: AbortController): Fetch {
   let received = 0;
 

@@ -21,7 +21,8 @@ export function createPartLoader(
   toFile = attachmentOf,
 ): (parts: GivenPart[]) => Promise<InputPart[]> {
   const deadline = Date.now() + downloadTimeoutMs;
-  let [room, downloads] = [maxMessageBytes, 0];
+  let room = maxMessageBytes;
+  let downloads = 0;
 
   async function load(part: GivenPart): Promise<InputPart> {
     if (part.type !== "address") return part;
@@ -36,6 +37,7 @@ export function createPartLoader(
       );
     }
 
+    // The room is in characters of base64, which takes four for every three bytes.
     const bytes = await download(services, url, (room * 3) / 4, deadline);
     const lastSegment = URL.parse(url)?.pathname.split("/").at(-1)?.slice(0, 200);
 
