@@ -6,11 +6,12 @@ declare global {
   const client: Client;
   const file: File;
   const cursor: number;
-  const id: string;
+  const providerId: string;
   const agentId: string;
   const projectId: string;
   const conversationId: string;
   const turnId: string;
+  const process: { env: Record<string, string | undefined> };
   const env: { AGW_API_KEY: string; GATEWAY: { fetch(request: Request): Promise<Response> } };
 }
 
