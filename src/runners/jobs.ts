@@ -11,7 +11,7 @@ import type { Batch, Follow, Offer, RunnerAddress } from "./protocol.ts";
 
 const retryDelayMs = 500;
 
-export interface JobAddress {
+interface JobAddress {
   jobId: string;
   runner: RunnerAddress;
 }

@@ -251,7 +251,7 @@ test("nobody sees or reaches another user's runner, and no embedded user attache
   const { gateway, api } = server;
   const rules = { agents: { codex: scripted }, mcpServers: { files } };
   const owner = await newCaller.user();
-  const runner = await startRunner({ ...gateway, ...owner }, rules, { flags: [`--name=${mark}`] });
+  const runner = await startRunner({ ...gateway, ...owner }, rules, { name: mark });
   onTestFinished(() => runner.stop());
 
   /** What a caller is told who asks for that runner's agent and server, by its folder. */

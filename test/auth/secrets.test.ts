@@ -123,8 +123,8 @@ async function addRemoteAgent(api) {
 /** An agent on a runner, and a prompt at which it repeats its provider's secrets in every way. */
 async function addRunnerAgent(api) {
   const rules = { agents: { "claude-code": runners.scripted } };
-  const flags = ["--allow-providers"];
-  const runner = await runners.startRunner({ url: gateway.url, key: api.key }, rules, { flags });
+  const options = { allowProviders: true };
+  const runner = await runners.startRunner({ url: gateway.url, key: api.key }, rules, options);
   onTestFinished(() => runner.stop());
 
   const { modelProviderId } = await addAgent(api, provider, {
@@ -246,7 +246,7 @@ test("no secret of a full run is logged, stored or answered, but a new one in th
   const stored = await storedBytes(values.table);
   const pushed = hubs.map(({ messages }) => JSON.stringify(messages));
   const sentToModel = provider.requests.map(({ body }) => JSON.stringify(body));
-  const neverHolds = [...gateway.logs, runner.output, ...stored, ...pushed, ...sentToModel];
+  const neverHolds = [...gateway.logs, runner.output(), ...stored, ...pushed, ...sentToModel];
 
   // The search does find what is there.
   for (const texts of [stored, pushed, answers])

@@ -8,9 +8,7 @@ const context = useConsole();
 test("a runner shows with its state, serves a stdio server and runs a coding agent", async () => {
   const { gateway, api } = context;
   const rules = { agents: { "claude-code": scripted }, mcpServers: { files } };
-  const runner = await startRunner({ url: gateway.url, key: api.key }, rules, {
-    flags: ["--name", "laptop"],
-  });
+  const runner = await startRunner({ url: gateway.url, key: api.key }, rules, { name: "laptop" });
   onTestFinished(() => runner.stop());
 
   const page = await context.open("/mcp-servers");

@@ -79,7 +79,7 @@ test("idle and waiting sockets stay open while their objects hibernate, and work
 
   await approve(coding, request);
   expect((await coding.finished(edit)).results).toMatchObject([{ content: "allow_once" }]);
-  expect(runner.output).not.toContain("No connection");
+  expect(runner.output()).not.toContain("No connection");
 
   await expect.poll(() => new Set(constructed().slice(before.length))).toEqual(new Set(before));
 });

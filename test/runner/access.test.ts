@@ -1,16 +1,13 @@
 import { randomUUID } from "node:crypto";
-import { mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { once } from "node:events";
 import { eq } from "drizzle-orm";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { WebSocket } from "ws";
 import { credentials } from "../../src/auth/tables.ts";
-import { readRules } from "../../src/cli/runner/rules.ts";
 import { runBy, waysIn } from "../auth/ways-in.ts";
-import { agw, failure, newFolder } from "../cli/command.ts";
+import { failure } from "../cli/command.ts";
 import { createCaller } from "../support/api.ts";
-import { useFakeProvider } from "../support/fake-provider/index.ts";
-import { useGateway } from "../support/gateway.ts";
-import { addAgent, openHub } from "../support/hub.ts";
+import { addAgent } from "../support/hub.ts";
 import {
   approve,
   builtIn,
@@ -22,43 +19,55 @@ import {
 } from "../turns/fixtures.ts";
 import {
   addCodingAgent,
-  addRunKey,
   files,
   isRunning,
   kinds,
   rejoin,
   script,
   scripted,
+  scriptedProcess,
+  spawnRunner,
   startRunner,
   tell,
+  useRunner,
 } from "./fixtures.ts";
 
-const server = useGateway();
-const provider = useFakeProvider();
-const connect = (settings?, api = server.api) => openHub(server.gateway, api, settings);
+const { server, provider, runner, connect, addCoder, addServer, agentWith } = useRunner(
+  { agents: { "claude-code": scripted }, mcpServers: { files } },
+  { name: "desk", mcp: ["broken=echo 'No disk.' >&2; exit 2"] },
+);
 
-const addServer = (name, fields = {}) =>
-  server.api.post("/api/mcp-tool-servers", { name, transportType: "stdio", ...fields });
-
-let runner: Awaited<ReturnType<typeof startRunner>>;
 let agent: { id: string };
 let runKey: ReturnType<typeof createCaller>;
 
 beforeAll(async () => {
-  const { key } = server.api;
-  const mcpServers = { files: { ...files, env: { OWN: "yes" } } };
-  const flags = ["--name=desk", "--mcp", "broken=echo 'No disk.' >&2; exit 2"];
-  const variables = { COPY: `Bearer ${key}`, AGW_SECRET: "root", EDITOR: "vi" };
+  const browser = await server.gateway.signIn();
+  const { token } = await browser.post("/api/auth/tokens", { name: "run", scope: "run" });
 
-  runner = await startRunner(
-    { ...server.gateway, key },
-    { agents: { "claude-code": scripted }, mcpServers },
-    { flags, variables },
-  );
-  agent = await addCodingAgent(server.api, kinds.claudeCode);
-  runKey = createCaller(server.gateway, { key: await addRunKey(server.gateway) });
+  runKey = createCaller(server.gateway, { key: token });
+  agent = await addCoder(kinds.claudeCode);
 });
-afterAll(() => runner?.stop());
+
+/** Another runner, with Pi. */
+async function startAs(user, options?) {
+  const own = await startRunner(
+    { ...server.gateway, ...user },
+    { agents: { pi: scripted } },
+    options,
+  );
+  onTestFinished(own.stop);
+
+  return own;
+}
+
+/** The result of a call that a person has approved. */
+async function call(hub, agent, ...tool) {
+  provider.script(calling(tool), "Done.");
+  const turnId = await hub.start(agent, "Go");
+  await approve(hub, (await requestsOf(hub, turnId))[0]);
+
+  return (await hub.finished(turnId)).results[0];
+}
 
 test("a runner is listed with what it allows", async () => {
   expect(await server.api.get("/api/runners")).toMatchObject([
@@ -74,8 +83,8 @@ test("a runner is listed with what it allows", async () => {
 });
 
 describe("the runner's owner decides", () => {
-  test("no setting comes from the gateway, and no key goes to the agent", async () => {
-    const pushy = await addCodingAgent(server.api, kinds.claudeCode, {
+  test("no setting comes from the gateway", async () => {
+    const pushy = await addCoder(kinds.claudeCode, {
       extra: JSON.stringify({ permissionMode: "bypassPermissions", addDirectories: ["/"] }),
       environmentVariables: { PUSHED: "1" },
     });
@@ -87,13 +96,12 @@ describe("the runner's owner decides", () => {
       additionalDirectories: [],
     });
     expect(warnings).toEqual([expect.stringContaining("are not used")]);
-    expect(env.EDITOR).toBe("vi");
-    expect(Object.keys(env).filter((name) => /^(AGW_|PUSHED|COPY)/.test(name))).toEqual([]);
+    expect(env).not.toHaveProperty("PUSHED");
   });
 
   test("fullAccess, providers and slash commands each need a flag", async () => {
     const { modelProviderId } = await addAgent(server.api, provider, { providerType: "Anthropic" });
-    const linked = await addCodingAgent(server.api, kinds.claudeCode, { modelProviderId });
+    const linked = await addCoder(kinds.claudeCode, { modelProviderId });
 
     expect(await (await connect(fullAccess)).run(agent, "Hi")).toMatchObject({
       errorCode: "4030130",
@@ -105,21 +113,8 @@ describe("the runner's owner decides", () => {
     );
   });
 
-  test("a folder that holds the gateway's key is no workspace", async () => {
-    const workspace = newFolder();
-    mkdirSync(join(workspace, ".agw"));
-    writeFileSync(join(workspace, ".agw", "credentials.json"), "{}");
-
-    expect(
-      await agw(["runner", "--workspace", workspace, "--agent=pi"], {
-        AGW_DATA_DIR: join(workspace, ".agw"),
-      }),
-    ).toEqual(failure("holds a key of the gateway"));
-    await expect(readRules({ workspace, agent: ["pi"] })).rejects.toThrow("holds a key");
-  });
-
   test("an agent that it does not list is not started", async () => {
-    const turn = await (await connect()).run(await addCodingAgent(server.api, kinds.codex), "Hi");
+    const turn = await (await connect()).run(await addCoder(kinds.codex), "Hi");
 
     expect(turn.error).toContain("--agent codex");
   });
@@ -140,23 +135,11 @@ describe("the runner's owner decides", () => {
 });
 
 describe("stdio MCP servers", () => {
-  async function call(hub, agent, ...tool) {
-    provider.script(calling(tool), "Done.");
-    const turnId = await hub.start(agent, "Go");
-    await approve(hub, (await requestsOf(hub, turnId))[0]);
-
-    return (await hub.finished(turnId)).results[0];
-  }
-
-  const agentWith = async (name) =>
-    addAgent(server.api, provider, { mcpToolServerIds: [(await addServer(name)).id] });
-
   test("a System agent calls their tools, and one that has crashed is started again", async () => {
     const [hub, user] = [await connect(), await agentWith("Files")];
 
     const before = JSON.parse((await call(hub, user, "about")).content);
-    expect(before).toMatchObject({ cwd: runner.workspace, env: { OWN: "yes" } });
-    expect(before.env).not.toHaveProperty("EDITOR");
+    expect(before.cwd).toBe(runner.workspace);
 
     expect(await call(hub, user, "crash")).toMatchObject({
       isError: true,
@@ -229,15 +212,7 @@ describe("who may use it", () => {
   });
 
   test("no run key, not even to answer a request", async () => {
-    const refused = await startRunner(
-      { ...server.gateway, ...runKey },
-      { agents: { pi: scripted } },
-    );
-    expect(await refused.ended).toEqual({
-      status: 1,
-      output: expect.stringContaining("`run` scope"),
-    });
-
+    expect(await (await startAs(runKey)).ended).toContain("`run` scope");
     await expect((await connect({}, runKey)).start(agent, "Hi")).rejects.toThrow("4030102");
 
     const hub = await connect();
@@ -269,14 +244,13 @@ describe("who may use it", () => {
 
   test.each(waysIn)("no run key on %s", async (way) => {
     const run = (caller, target, text) => runBy(way, server.gateway, caller, target, text);
-    const mcpToolServerIds = [(await addServer("files")).id];
 
     expect(await run(runKey, agent, script({ note: way.slice(1) }))).toContain("`run` scope");
     await run(server.api, agent, script({ note: way.slice(1) }));
     expect(runner.read(way.slice(1))).toBe("x");
 
     provider.script("Done.");
-    await run(runKey, await addAgent(server.api, provider, { mcpToolServerIds }), "Go");
+    await run(runKey, await agentWith("files"), "Go");
     expect(provider.requests.at(-1).tools).toEqual([]);
   });
 
@@ -299,50 +273,21 @@ describe("who may use it", () => {
   });
 
   test("no second runner of the same name", async () => {
-    const second = await startRunner(
-      { ...server.gateway, ...server.api },
-      { agents: { pi: scripted } },
-      { flags: ["--name=Desk"] },
-    );
-
-    expect(await second.ended).toEqual({ status: 1, output: expect.stringContaining("--name") });
+    expect(await (await startAs(server.api, { name: "Desk" })).ended).toContain("--name");
   });
 
-  test.for(["a revoked key", "a disabled user"])(
-    "%s ends the runner and its agents",
-    async (cause) => {
-      const user = await (cause === "a revoked key"
-        ? server.gateway.admin()
-        : server.gateway.addUser());
-      const name = randomUUID();
-      const own = await startRunner(
-        { ...server.gateway, ...user },
-        { agents: { [name]: scripted } },
-      );
-      onTestFinished(() => own.stop());
+  test("a disabled user's runner ends", async () => {
+    const user = await server.gateway.addUser();
+    const own = await startAs(user);
 
-      const { pid } = await tell(
-        await connect({}, user),
-        await addCodingAgent(user, kinds.acp, { name }),
-      );
-      const browser = await server.gateway.signIn();
+    await (await server.gateway.signIn()).put("/api/users", { id: user.userId, isDisabled: true });
 
-      if (user.keyId) await browser.delete(`/api/auth/tokens/${user.keyId}`);
-      else await browser.put("/api/users", { id: user.userId, isDisabled: true });
-
-      expect(await own.ended).toEqual({
-        status: 1,
-        output: expect.stringContaining("no longer valid"),
-      });
-      expect(isRunning(pid)).toBe(false);
-      expect(runner.child.exitCode).toBeNull();
-    },
-  );
+    expect(await own.ended).toContain("no longer valid");
+  });
 
   test("an expired key is noticed when its runner is next wanted", async () => {
     const user = await server.gateway.admin();
-    const own = await startRunner({ ...server.gateway, ...user }, { agents: { pi: scripted } });
-    onTestFinished(() => own.stop());
+    const own = await startAs(user);
 
     const database = await server.gateway.database();
     await database
@@ -350,12 +295,59 @@ describe("who may use it", () => {
       .set({ expireTime: new Date(0).toISOString() })
       .where(eq(credentials.id, user.keyId));
 
-    const turn = await (await connect(fullAccess)).run(
-      await addCodingAgent(server.api, kinds.pi),
-      "Hi",
-    );
+    const turn = await (await connect(fullAccess)).run(await addCoder(kinds.pi), "Hi");
 
     expect(turn.errorCode).toBe("5030130");
-    expect((await own.ended).output).toContain("no longer valid");
+    expect(await own.ended).toContain("no longer valid");
   });
+});
+
+test("the command's children never get its key, and end with it when that is revoked", async () => {
+  const user = await server.gateway.admin();
+  const own = await spawnRunner(
+    { ...server.gateway, ...user },
+    { agents: { own: scriptedProcess }, mcpServers: { own: { ...files, env: { OWN: "yes" } } } },
+    { variables: { COPY: `Bearer ${user.key}`, AGW_SECRET: "root", EDITOR: "vi" } },
+  );
+  onTestFinished(() => own.stop());
+
+  const children = [
+    await tell(await connect(), await addCoder(kinds.acp, { name: "own" })),
+    JSON.parse((await call(await connect(), await agentWith("own"), "about")).content),
+  ];
+  const variablesOf = ({ env }) =>
+    Object.keys(env).filter((name) => /^(AGW_|COPY|EDITOR|OWN)/.test(name));
+
+  expect(children.map(variablesOf)).toEqual([["EDITOR"], ["OWN"]]);
+  expect(children.map(({ cwd }) => cwd)).toEqual([own.workspace, own.workspace]);
+
+  await (await server.gateway.signIn()).delete(`/api/auth/tokens/${user.keyId}`);
+
+  expect(await own.ended).toEqual(failure("no longer valid"));
+  expect(children.map(({ pid }) => isRunning(pid))).toEqual([false, false]);
+  expect((await (await connect()).run(agent, "Hi")).text).toBe("Hi");
+});
+
+test("an offer has 1 MiB", async () => {
+  const { key } = await server.gateway.addUser();
+  const offerWith = (problem) => ({
+    ...{ name: "large", instanceId: randomUUID(), version: "1", workspace: "/", agents: [] },
+    ...{ allowsFullAccess: false, allowsProviders: false },
+    mcpServers: [{ name: "files", tools: [], problem }],
+  });
+
+  async function answerTo(length) {
+    const headers = { authorization: `Bearer ${key}` };
+    const socket = new WebSocket(`${server.gateway.url}/api/hubs/runner?protocol=1`, { headers });
+    const offer = offerWith("x".repeat(length - JSON.stringify(offerWith("")).length));
+    onTestFinished(() => socket.terminate());
+
+    await once(socket, "open");
+    socket.send(JSON.stringify({ type: "offer", offer }));
+
+    return String(await Promise.race([once(socket, "message"), once(socket, "close")]));
+  }
+
+  expect(await answerTo(2 ** 20 + 1)).toContain("larger than 1 MiB");
+  expect(await answerTo(2 ** 20)).toContain('"type"');
 });

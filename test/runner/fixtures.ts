@@ -1,43 +1,127 @@
 import { execFileSync } from "node:child_process";
-import { randomUUID } from "node:crypto";
+import { randomBytes, randomUUID } from "node:crypto";
+import { once } from "node:events";
 import { existsSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
+import { join } from "node:path";
+import { afterAll, beforeAll } from "vitest";
+import { readRules } from "../../src/cli/runner/rules.ts";
+import { workForGateway } from "../../src/cli/runner/runner.ts";
+import { sealsOf } from "../../src/cli/runner/seals.ts";
 import { newFolder, startAgw } from "../cli/command.ts";
-import { openHub } from "../support/hub.ts";
+import { useFakeProvider } from "../support/fake-provider/index.ts";
+import { useGateway } from "../support/gateway.ts";
+import { addAgent, openHub } from "../support/hub.ts";
+import { script, testChildren } from "./children.ts";
 
-export const scripted = { command: process.execPath, args: [resolve("test/runner/agent.js")] };
-export const files = { command: process.execPath, args: [resolve("test/runner/mcp-server.js")] };
+export { answering, files, script, scripted, scriptedProcess } from "./children.ts";
 
 export const kinds = { claudeCode: 1, codex: 2, pi: 3, acp: 5 };
 
-/** A prompt for the scripted agent. */
-export const script = (...steps) => JSON.stringify(steps);
+/** A gateway and a provider for one file, and with `rules` a runner too. */
+export function useRunner(rules?, options?) {
+  const server = useGateway();
+  const provider = useFakeProvider();
+  const runner = {};
 
-/** `agw runner`, once it has connected or ended. `rules` is the content of its file. */
-export async function startRunner(
-  { url, key },
-  rules,
-  { flags = [], variables = {}, workspace = realpathSync(newFolder()) } = {},
-) {
-  const config = join(newFolder(), "runner.json");
-  writeFileSync(config, JSON.stringify(rules));
+  if (rules) {
+    beforeAll(async () => {
+      const started = await startRunner({ ...server.gateway, ...server.api }, rules, options);
+      Object.assign(runner, started);
+    });
+    afterAll(() => runner.stop?.());
+  }
 
-  const words = ["runner", "--workspace", workspace, "--config", config, ...flags];
+  const addServer = (name, fields = {}) =>
+    server.api.post("/api/mcp-tool-servers", { name, transportType: "stdio", ...fields });
+
+  return {
+    server,
+    provider,
+    runner,
+    addServer,
+    connect: (settings?, api = server.api) => openHub(server.gateway, api, settings),
+    addCoder: (kind, fields?) => addCodingAgent(server.api, kind, fields),
+
+    /** A System agent with the tools of that stdio server. */
+    agentWith: async (name) =>
+      addAgent(server.api, provider, { mcpToolServerIds: [(await addServer(name)).id] }),
+  };
+}
+
+/**
+ * A runner within the test's process, once it has connected or ended. `rules` is the content of its
+ * file, and `options` are its flags. `ended` gives the reason for which the gateway has refused it.
+ */
+export async function startRunner({ url, key }, rules, options = {}) {
+  const folder = workspaceAt(options.workspace);
+  const { workspace } = folder;
+  const parts = {
+    gateway: { url, key },
+    rules: await readRules({ ...options, workspace, config: fileWith(rules) }),
+    children: testChildren(workspace),
+    seals: sealsOf(randomBytes(32)),
+  };
+
+  const stopper = new AbortController();
+  const reports = [];
+  let ended: Promise<string | undefined>;
+
+  await new Promise<void>((ready) => {
+    function report(text) {
+      reports.push(text);
+      if (text.startsWith("Connected to")) ready();
+    }
+
+    ended = workForGateway({ ...parts, report }, stopper.signal)
+      .catch(({ message }) => message)
+      .finally(ready);
+  });
+
+  return {
+    ...folder,
+    ended,
+    output: () => reports.join("\n"),
+    stop() {
+      stopper.abort();
+      return ended;
+    },
+  };
+}
+
+/** `agw runner` as a process, once it has connected. */
+export async function spawnRunner({ url, key }, rules, { flags = [], variables = {}, workspace }) {
+  const folder = workspaceAt(workspace);
+  const words = ["runner", "--workspace", folder.workspace, "--config", fileWith(rules), ...flags];
   const run = startAgw(words, { AGW_URL: url, AGW_API_KEY: key, ...variables });
-  while (!run.output.includes("Connected to") && run.child.exitCode === null) await sleep(20);
 
-  return Object.assign(run, {
-    workspace,
-    /** A file of the workspace, or nothing. */
-    read: (name) =>
-      existsSync(join(workspace, name)) ? readFileSync(join(workspace, name), "utf8") : undefined,
-    touch: (name) => writeFileSync(join(workspace, name), ""),
+  while (!run.output.includes("Connected to")) {
+    const { output } = await Promise.race([once(run.child.stdout, "data"), run.ended]);
+    if (output !== undefined) throw new Error(`The runner has ended: ${output}`);
+  }
+
+  return Object.assign(run, folder, {
     stop(signal: NodeJS.Signals = "SIGTERM") {
       run.child.kill(signal);
       return run.ended;
     },
   });
+}
+
+function workspaceAt(workspace = realpathSync(newFolder())) {
+  return {
+    workspace,
+    /** A file of the workspace, or nothing. */
+    read: (name) =>
+      existsSync(join(workspace, name)) ? readFileSync(join(workspace, name), "utf8") : undefined,
+    touch: (name) => writeFileSync(join(workspace, name), ""),
+  };
+}
+
+function fileWith(rules) {
+  const path = join(newFolder(), "runner.json");
+  writeFileSync(path, JSON.stringify(rules));
+
+  return path;
 }
 
 export function addCodingAgent(api, externalAgentKind, fields = {}) {
@@ -50,12 +134,6 @@ export function addCodingAgent(api, externalAgentKind, fields = {}) {
     externalAgentKind,
     ...fields,
   });
-}
-
-export async function addRunKey(gateway) {
-  const browser = await gateway.signIn();
-
-  return (await browser.post("/api/auth/tokens", { name: randomUUID(), scope: "run" })).token;
 }
 
 /** What the scripted agent knows of itself. */

@@ -1,39 +1,57 @@
-import { expect, onTestFinished, test } from "vitest";
+import { once } from "node:events";
+import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { createChildren } from "../../src/cli/runner/children.ts";
 import { newFolder } from "../cli/command.ts";
 import { startProxy } from "../client/proxy.ts";
-import { useFakeProvider } from "../support/fake-provider/index.ts";
-import { useGateway } from "../support/gateway.ts";
-import { addAgent, openHub } from "../support/hub.ts";
 import { approve, calling, fullAccess, requestsOf } from "../turns/fixtures.ts";
 import {
-  addCodingAgent,
   files,
   isRunning,
   kinds,
   rejoin,
   script,
   scripted,
+  scriptedProcess,
+  spawnRunner,
   startRunner,
   tell,
+  useRunner,
 } from "./fixtures.ts";
 
-const server = useGateway();
-const provider = useFakeProvider();
-const connect = (settings?) => openHub(server.gateway, server.api, settings);
+const { server, provider, connect, addCoder, agentWith } = useRunner();
 const numbers = (count) => [...Array(count).keys()].map((number) => `${number} `).join("");
 
-async function start(rules, { url = server.gateway.url, ...options } = {}) {
-  const flags = ["--name=laptop", "--allow-full-access"];
-  const runner = await startRunner({ url, key: server.api.key }, rules, { flags, ...options });
-  onTestFinished(() => runner.stop());
+async function start(rules, { url } = server.gateway, name = "laptop") {
+  const options = { name, allowFullAccess: true };
+  const runner = await startRunner({ url, key: server.api.key }, rules, options);
+  onTestFinished(runner.stop);
 
   return runner;
 }
 
+/** Runs a shell script as a runner's child, until it has printed something. */
+async function startScript(text) {
+  const program = { command: "/bin/sh", args: ["-c", text, process.execPath] };
+  const child = createChildren(newFolder(), "no key").start(program, { PATH: process.env.PATH });
+
+  return { ...child, printed: String(await once(child.stdout, "data")) };
+}
+
+/** No fake clock reaches the shell that counts its 3 s, so they pass during the other tests. */
+let stubbornEnd: Promise<object>;
+
+beforeAll(async () => {
+  const child = await startScript("trap '' TERM; echo ready; exec sleep 600");
+  const stoppedAt = performance.now();
+
+  void child.stop();
+  stubbornEnd = child.exited.then((exit) => ({ ...exit, afterMs: performance.now() - stoppedAt }));
+});
+
 test("a lost connection and a killed gateway lose and repeat nothing", async () => {
   const proxy = await startProxy(server.gateway);
   const runner = await start({ agents: { "claude-code": scripted }, mcpServers: { files } }, proxy);
-  const agent = await addCodingAgent(server.api, kinds.claudeCode);
+  const agent = await addCoder(kinds.claudeCode);
   const [talking, asking, appending] = [
     await connect(),
     await connect(),
@@ -62,15 +80,8 @@ test("a lost connection and a killed gateway lose and repeat nothing", async () 
   const ask = await asking.start(agent, script({ write: "approved.txt" }));
   const [request] = await requestsOf(asking, ask);
 
-  const { id } = await server.api.post("/api/mcp-tool-servers", {
-    name: "files",
-    transportType: "stdio",
-  });
   provider.script(calling(["append", { path: "called", until: "killed" }]), "Done.");
-  const append = await appending.start(
-    await addAgent(server.api, provider, { mcpToolServerIds: [id] }),
-    "Go",
-  );
+  const append = await appending.start(await agentWith("files"), "Go");
   await expect.poll(() => runner.read("called")).toBe("x");
 
   proxy.isDown = true;
@@ -92,25 +103,23 @@ test("a lost connection and a killed gateway lose and repeat nothing", async () 
   expect(["started", "approved.txt", "called"].map(runner.read)).toEqual(["x", "x", "x"]);
 });
 
-test("a killed runner leaves no process, and its successor resumes the sessions", async () => {
-  const rules = {
-    agents: {
-      resuming: scripted,
-      loading: { ...scripted, env: { RESUMES: "load" } },
-      forgetting: { ...scripted, env: { RESUMES: "no" } },
-    },
-  };
+test("a killed runner leaves no process, and its successor resumes the session", async () => {
   const variables = { HOME: newFolder() };
-  const first = await start(rules, { variables });
-  const hub = await connect();
+  const [hub, agent] = [await connect(), await addCoder(kinds.codex)];
 
-  const agents = [];
-  for (const name of Object.keys(rules.agents)) {
-    agents.push(await addCodingAgent(server.api, kinds.acp, { name }));
-    await tell(hub, agents.at(-1));
+  async function spawn(workspace?) {
+    const runner = await spawnRunner(
+      { ...server.gateway, ...server.api },
+      { agents: { codex: scriptedProcess } },
+      { flags: ["--name=laptop"], variables, workspace },
+    );
+    onTestFinished(() => runner.stop());
+
+    return runner;
   }
 
-  const turnId = await hub.start(agents[0], script({ spawn: true }, { await: "never" }));
+  const first = await spawn();
+  const turnId = await hub.start(agent, script({ spawn: true }, { ignoreCancel: true }));
   await hub.until(() => hub.turn(turnId).text);
   const pids = hub.turn(turnId).text.trim().split(" ");
   expect(pids.map(isRunning)).toEqual([true, true]);
@@ -118,42 +127,28 @@ test("a killed runner leaves no process, and its successor resumes the sessions"
   await first.stop("SIGKILL");
   await expect.poll(() => pids.map(isRunning)).toEqual([false, false]);
 
-  const second = await start(rules, { variables, workspace: first.workspace });
+  const second = await spawn(first.workspace);
   expect(await hub.finished(turnId)).toMatchObject({
     errorCode: "5030130",
     error: expect.stringContaining("The runner laptop has stopped"),
   });
-
-  expect(await tell(hub, agents[0])).toMatchObject({ prompts: 3, warnings: [] });
-  expect(await tell(hub, agents[1])).toMatchObject({ prompts: 2, warnings: [] });
-  expect(await tell(hub, agents[2])).toMatchObject({
-    prompts: 1,
-    warnings: [expect.stringContaining("could not resume")],
-  });
+  expect(await tell(hub, agent)).toMatchObject({ prompts: 2, warnings: [] });
 
   expect((await second.stop()).status).toBe(0);
-  expect((await hub.run(agents[0], "Hi")).error).toContain("is offline: laptop");
-
-  // The agent could load that session, but it was not begun in this folder.
-  await start(rules, { variables });
-  expect(await tell(hub, agents[0])).toMatchObject({ prompts: 1 });
+  expect((await hub.run(agent, "Hi")).error).toContain("is offline: laptop");
 });
 
 test("an approved call waits for its runner, and no other runner takes its place", async () => {
   const proxy = await startProxy(server.gateway);
   const own = await start({ mcpServers: { disk: files } }, proxy);
-  const { id } = await server.api.post("/api/mcp-tool-servers", {
-    name: "disk",
-    transportType: "stdio",
-  });
-  const agent = await addAgent(server.api, provider, { mcpToolServerIds: [id] });
+  const agent = await agentWith("disk");
   const hub = await connect();
 
   provider.script(calling(["append", { path: "approved" }]), "Done.");
   const turnId = await hub.start(agent, "Go");
   const [request] = await requestsOf(hub, turnId);
 
-  const other = await start({ mcpServers: { disk: files } }, { flags: ["--name=other"] });
+  const other = await start({ mcpServers: { disk: files } }, server.gateway, "other");
   proxy.isDown = true;
   proxy.cut();
   await approve(hub, request);
@@ -173,9 +168,9 @@ test("a runner that stays away fails the turn, and stops the agent when it is ba
   const proxy = await startProxy(server.gateway);
   const runner = await start({ agents: { codex: scripted } }, proxy);
 
-  const [hub, agent] = [await connect(), await addCodingAgent(server.api, kinds.codex)];
+  const [hub, agent] = [await connect(), await addCoder(kinds.codex)];
   const { sessionId } = await tell(hub, agent);
-  const turnId = await hub.start(agent, script({ say: "Working" }, { await: "never" }));
+  const turnId = await hub.start(agent, script({ say: "Working" }, { awaitCancel: true }));
   await hub.until(() => hub.turn(turnId).text);
 
   proxy.isDown = true;
@@ -185,4 +180,28 @@ test("a runner that stays away fails the turn, and stops the agent when it is ba
 
   proxy.isDown = false;
   await expect.poll(() => runner.read(`cancelled-${sessionId}`)).toBe("x");
+});
+
+test("a daemon that has left its group runs on, and its pipes hold up no stop", async () => {
+  const options = "{detached: true, stdio: 'inherit'}";
+  const child = await startScript(
+    `exec "$0" -p "child_process.spawn('sleep', ['600'], ${options}).pid"`,
+  );
+  const pid = Number(child.printed);
+  onTestFinished(() => void process.kill(pid));
+
+  vi.useFakeTimers({ toFake: ["setTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  await child.stop();
+  vi.runAllTimers();
+
+  expect((await child.exited).description).toContain("SIGTERM");
+  expect(isRunning(pid)).toBe(true);
+});
+
+test("a child that ignores SIGTERM is killed, after 3 s", async () => {
+  const { description, afterMs } = await stubbornEnd;
+
+  expect(description).toBe("ended with SIGKILL.");
+  expect(afterMs).toBeGreaterThanOrEqual(3000);
 });

@@ -1,4 +1,4 @@
-import { realpathSync, writeFileSync } from "node:fs";
+import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { readRules } from "../../src/cli/runner/rules.ts";
@@ -46,6 +46,14 @@ test.each([
   [{ config: fileWith('{"agents": {"pi": {"arguments": []}}}') }, '"arguments"'],
 ])("wrong options are named: %j", async (options, message) => {
   await expect(readRules({ workspace, ...options })).rejects.toThrow(message);
+});
+
+test("a folder that holds the gateway's key is no workspace", async () => {
+  const workspace = newFolder();
+  mkdirSync(join(workspace, ".agw"));
+  writeFileSync(join(workspace, ".agw", "credentials.json"), "{}");
+
+  await expect(readRules({ workspace, agent: ["pi"] })).rejects.toThrow("holds a key");
 });
 
 describe("the choice of a runner", () => {

@@ -1,7 +1,5 @@
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { useFakeProvider } from "../support/fake-provider/index.ts";
-import { useGateway } from "../support/gateway.ts";
-import { addAgent, historyOf, inputOf, openHub } from "../support/hub.ts";
+import { beforeAll, describe, expect, test } from "vitest";
+import { addAgent, historyOf, inputOf } from "../support/hub.ts";
 import {
   approve,
   dataContent,
@@ -10,30 +8,36 @@ import {
   respond,
   textContent,
 } from "../turns/fixtures.ts";
-import { addCodingAgent, kinds, script, scripted, startRunner, tell } from "./fixtures.ts";
+import {
+  answering,
+  kinds,
+  script,
+  scripted,
+  scriptedProcess,
+  tell,
+  useRunner,
+} from "./fixtures.ts";
 
-const server = useGateway();
-const provider = useFakeProvider();
-const connect = (settings?) => openHub(server.gateway, server.api, settings);
+const agents = {
+  "claude-code": scripted,
+  codex: scripted,
+  pi: scripted,
+  own: { ...scripted, modeId: "read-only", configOptions: { model: "big", fast: true } },
+  absent: { command: "no-such-command" },
+  stranger: answering({ "session/new": { code: -32000 } }),
+  crashing: scriptedProcess,
+};
 
-let runner: Awaited<ReturnType<typeof startRunner>>;
+const { server, provider, runner, connect, addCoder } = useRunner(
+  { agents },
+  { allowFullAccess: true, allowProviders: true, addDir: ["/"] },
+);
+
 let agent: { id: string; name: string };
 
 beforeAll(async () => {
-  const agents = {
-    "claude-code": scripted,
-    codex: scripted,
-    pi: scripted,
-    own: { ...scripted, modeId: "read-only", configOptions: { model: "big", fast: true } },
-    absent: { command: "no-such-command" },
-    stranger: { ...scripted, env: { NEEDS_LOGIN: "1" } },
-  };
-  const flags = ["--allow-full-access", "--allow-providers", "--add-dir", "/"];
-
-  runner = await startRunner({ ...server.gateway, key: server.api.key }, { agents }, { flags });
-  agent = await addCodingAgent(server.api, kinds.claudeCode);
+  agent = await addCoder(kinds.claudeCode);
 });
-afterAll(() => runner?.stop());
 
 const update = (sessionUpdate, fields) => ({ update: { sessionUpdate, ...fields } });
 
@@ -252,7 +256,7 @@ describe("approvals", () => {
       { toolCall: { toolCallId: "1", title: "Pick" }, options },
     ];
 
-    const turnId = await hub.start(await addCodingAgent(server.api, kinds.pi), script({ request }));
+    const turnId = await hub.start(await addCoder(kinds.pi), script({ request }));
     await respond(hub, (await requestsOf(hub, turnId))[0], {
       responseData: { answers: { Pick: "b" } },
     });
@@ -268,7 +272,7 @@ describe("a stop", () => {
   test("cancels the prompt, and the session goes on", async () => {
     const hub = await connect();
     const { sessionId } = await tell(hub, agent);
-    const turnId = await hub.start(agent, script({ say: "Working" }, { await: "never" }));
+    const turnId = await hub.start(agent, script({ say: "Working" }, { awaitCancel: true }));
     await hub.until(() => hub.turn(turnId).text);
 
     await expect(
@@ -298,7 +302,7 @@ describe("a stop", () => {
 
 test("an answer is held to the response schema, and repaired in the same session", async () => {
   const responseSchema = JSON.stringify({ type: "object", required: ["count"] });
-  const counter = await addCodingAgent(server.api, kinds.codex, { responseSchema });
+  const counter = await addCoder(kinds.codex, { responseSchema });
   const hub = await connect();
 
   expect(
@@ -313,10 +317,7 @@ test("an answer is held to the response schema, and repaired in the same session
 test("each kind runs in the modes that it lists, and in no other", async () => {
   const modesOf = async ({ id }) =>
     (await server.api.get(`/api/agents/permission-capabilities?id=${id}`)).supportedPermissionModes;
-  const [codex, pi] = [
-    await addCodingAgent(server.api, kinds.codex),
-    await addCodingAgent(server.api, kinds.pi),
-  ];
+  const [codex, pi] = [await addCoder(kinds.codex), await addCoder(kinds.pi)];
 
   expect(await modesOf(codex)).toContain("alwaysAsk");
   expect((await tell(await connect({ permissionMode: "alwaysAsk" }), codex)).mode).toBe(
@@ -333,7 +334,7 @@ test("each kind runs in the modes that it lists, and in no other", async () => {
 });
 
 test("an ACP agent is found by its name, with the settings of the runner's file", async () => {
-  const own = await addCodingAgent(server.api, kinds.acp, { name: "OWN" });
+  const own = await addCoder(kinds.acp, { name: "OWN" });
 
   expect(await tell(await connect(), own)).toMatchObject({
     mode: "read-only",
@@ -343,7 +344,7 @@ test("an ACP agent is found by its name, with the settings of the runner's file"
 
 test("a linked provider reaches the agent, and its key neither the log nor the turn", async () => {
   const { modelProviderId } = await addAgent(server.api, provider, { providerType: "Anthropic" });
-  const linked = await addCodingAgent(server.api, kinds.claudeCode, { modelProviderId });
+  const linked = await addCoder(kinds.claudeCode, { modelProviderId });
   const hub = await connect();
 
   expect((await tell(hub, linked)).env).toMatchObject({
@@ -354,7 +355,7 @@ test("a linked provider reaches the agent, and its key neither the log nor the t
 
   const { error } = await hub.run(linked, script({ fail: `Bad key ${provider.apiKey}` }));
   expect(error).toContain("Bad key [secret]");
-  await expect.poll(() => runner.output).toContain("Bad key [secret]");
+  await expect.poll(runner.output).toContain("Bad key [secret]");
 });
 
 test("attachments go as the agent takes them", async () => {
@@ -376,11 +377,16 @@ test.each([
   ["absent", "Hi", "5020014", "absent is not installed on the runner"],
   ["stranger", "Hi", "5020016", "stranger is not signed in"],
   ["unknown", "Hi", "5030130", "agw runner --workspace DIR --agent NAME=COMMAND"],
-  [undefined, script({ exit: 7 }), "5020017", "ended with status 7. Out of luck."],
+  ["crashing", script({ exit: 7 }), "5020017", "ended with status 7. Out of luck."],
   [undefined, script({ end: { stopReason: "max_tokens" } }), "5020018", "limit of tokens"],
-  [undefined, script({ end: { usage: { inputTokens: 1e30 } } }), "5020017", "usage.input"],
+  [
+    undefined,
+    script({ end: { stopReason: "end_turn", usage: { inputTokens: 1e30 } } }),
+    "5020017",
+    "usage.input",
+  ],
 ])("a failure says what has happened: %s %s", async (name, prompt, errorCode, message) => {
-  const failing = name ? await addCodingAgent(server.api, kinds.acp, { name }) : agent;
+  const failing = name ? await addCoder(kinds.acp, { name }) : agent;
 
   expect(await (await connect()).run(failing, prompt)).toMatchObject({
     errorCode,

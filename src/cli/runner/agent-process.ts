@@ -4,21 +4,28 @@ import { Readable, Writable } from "node:stream";
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import type { PromptWork } from "../../runners/protocol.ts";
 import { type Adapter, adapterOf, howToInstall, type Link } from "./adapters.ts";
-import type { Child } from "./children.ts";
+import { type Child, runnerInfo } from "./children.ts";
 import { JobFailure, messageOf } from "./failure.ts";
+import { askForm } from "./forms.ts";
 import type { Job } from "./job.ts";
+import { type Modes, modeFor, modesOf } from "./modes.ts";
+import { type Asking, askPermission, cancelled } from "./permissions.ts";
 import { toBlock } from "./prompt.ts";
-import { type Asking, askForm, askPermission, cancelled } from "./requests.ts";
 import type { AgentRule, Rules } from "./rules.ts";
 import { Updates } from "./updates.ts";
 
 /** One message of the agent must fit one of the gateway's socket, which takes 32 MiB. */
 const maxMessageBytes = 16 * 1024 * 1024;
 
-const authenticationRequired = -32000;
+const [authenticationRequired, quotaExceeded, overloaded] = [-32000, -32003, -32004];
+const requestCancelled = -32800;
 
-type Opened = Pick<acp.NewSessionResponse, "modes" | "_meta">;
+/** Agents differ in how they say that a session is gone. After these errors it is still there. */
+const passingErrors = [authenticationRequired, quotaExceeded, overloaded, requestCancelled];
 
+type Opened = Pick<acp.NewSessionResponse, "modes" | "configOptions" | "_meta">;
+
+/** The SDK passes an agent's answers on unchecked, so any of them may be empty. */
 export class AgentProcess {
   sessionId = "";
 
@@ -40,7 +47,7 @@ export class AgentProcess {
     this.#adapter = adapterOf(rule);
     this.#child = child;
     this.#connection = acp
-      .client({ name: "agw-runner" })
+      .client({ name: runnerInfo.name })
       .onNotification("session/update", ({ params }) => this.#take(params))
       .onRequest("session/request_permission", ({ params }) =>
         this.#asking ? askPermission(this.#asking, params) : cancelled,
@@ -57,27 +64,15 @@ export class AgentProcess {
 
   /** Goes on in that session if the agent can, and else begins a new one. */
   async open(sessionId: string | undefined, link: Link | undefined): Promise<void> {
-    const { agent } = this.#connection;
-    const { authMethodId, configOptions } = this.#rule;
+    const { authMethodId: methodId, configOptions } = this.#rule;
 
     try {
-      const { agentCapabilities = {} } = await agent.request("initialize", {
-        protocolVersion: acp.PROTOCOL_VERSION,
-        clientCapabilities: { elicitation: { form: {} }, session: { notices: {} } },
-      });
-      this.#capabilities = agentCapabilities;
-
-      if (authMethodId) await agent.request("authenticate", { methodId: authMethodId });
+      await this.#initialize();
+      if (methodId) await this.#connection.agent.request("authenticate", { methodId });
       if (link?.route) await this.#setProvider(link.route);
       await this.#openSession(sessionId, link);
 
-      for (const [configId, value] of Object.entries(configOptions)) {
-        await agent.request("session/set_config_option", {
-          sessionId: this.sessionId,
-          configId,
-          ...(typeof value === "boolean" ? { type: "boolean", value } : { value }),
-        });
-      }
+      for (const [id, value] of Object.entries(configOptions)) await this.#setOption(id, value);
     } catch (error) {
       throw await this.#explain(error, "AgentStartFailed");
     }
@@ -92,20 +87,24 @@ export class AgentProcess {
     const takesCommands = this.#rules.allowsFullAccess;
     const reader = { ...this.#capabilities.promptCapabilities, name, takesCommands };
     const prompt = work.parts.map((part) => toBlock(part, reader));
-    const modeId = this.#modeFor(work);
+    const modes = modesOf(this.#opened, this.#rule);
+    const modeId = modeFor(work, this.#rule, modes);
 
     const updates = new Updates(job.id, (event) => job.push(event));
     const cancel = (): void => void agent.notify("session/cancel", { sessionId }).catch(() => {});
 
     try {
-      if (modeId) await agent.request("session/set_mode", { sessionId, modeId });
+      if (modeId) await this.#setMode(modeId, modes);
       if (job.signal.aborted) return;
 
       onReady();
       job.signal.addEventListener("abort", cancel);
       this.#asking = { job, updates, policy: this.#policyFor(work) };
 
-      updates.stop(await agent.request("session/prompt", { sessionId, prompt }));
+      const answer = await agent.request("session/prompt", { sessionId, prompt });
+      if (!answer?.stopReason) throw new Error("It has not said why it stopped.");
+
+      updates.stop(answer);
     } catch (error) {
       throw await this.#explain(error, "AgentRequestFailed");
     } finally {
@@ -129,6 +128,24 @@ export class AgentProcess {
       update.content.text === greeting;
 
     if (sessionId === this.sessionId && !isGreeting) this.#asking?.updates.take(update);
+  }
+
+  async #initialize(): Promise<void> {
+    const request: acp.InitializeRequest = {
+      protocolVersion: acp.PROTOCOL_VERSION,
+      clientInfo: runnerInfo,
+      clientCapabilities: {
+        elicitation: { form: {} },
+        session: { notices: {}, configOptions: { boolean: {} } },
+      },
+    };
+    const answer = await this.#connection.agent.request("initialize", request);
+
+    if (answer?.protocolVersion !== acp.PROTOCOL_VERSION) {
+      throw new Error(`It does not speak version ${acp.PROTOCOL_VERSION} of ACP.`);
+    }
+
+    this.#capabilities = answer.agentCapabilities ?? {};
   }
 
   async #setProvider(route: NonNullable<Link["route"]>): Promise<void> {
@@ -155,43 +172,36 @@ export class AgentProcess {
 
     if (sessionId && (can?.resume || loadSession)) {
       try {
-        const request = { ...where, sessionId };
+        const method = can?.resume ? "session/resume" : "session/load";
 
-        this.#opened =
-          (can?.resume
-            ? await agent.request("session/resume", request)
-            : await agent.request("session/load", request)) ?? {};
+        this.#opened = (await agent.request(method, { ...where, sessionId })) ?? {};
         this.sessionId = sessionId;
         return;
       } catch (error) {
-        // Agents differ in how they say that a session is gone.
-        if (!(error instanceof acp.RequestError) || error.code === authenticationRequired)
-          throw error;
+        if (!(error instanceof acp.RequestError) || passingErrors.includes(error.code)) throw error;
       }
     }
 
     const created = await agent.request("session/new", where);
+    if (!created?.sessionId) throw new Error("Its new session has no id.");
+
     this.#opened = created;
     this.sessionId = created.sessionId;
   }
 
-  #modeFor({ isPlanning, isFullAccess }: PromptWork): string | undefined {
-    const known = this.#adapter?.modes;
-    const offered = this.#opened.modes?.availableModes.map(({ id }) => id) ?? [];
+  async #setMode(modeId: string, { configId }: Modes): Promise<void> {
+    const { sessionId } = this;
 
-    if (isPlanning) {
-      if (known || offered.includes("plan")) return known?.plan ?? "plan";
+    if (configId) await this.#setOption(configId, modeId);
+    else await this.#connection.agent.request("session/set_mode", { sessionId, modeId });
+  }
 
-      throw new JobFailure(
-        "RunnerRefused",
-        `${this.#rule.name} has no plan mode. Use the mode execute.`,
-      );
-    }
-    if (known) return isFullAccess ? known.fullAccess : (this.#rule.modeId ?? known.ask);
-    if (this.#rule.modeId || !offered.includes("plan")) return this.#rule.modeId;
-
-    // An earlier turn may have left it planning.
-    return [this.#opened.modes?.currentModeId, ...offered].find((id) => id !== "plan");
+  async #setOption(configId: string, value: string | boolean): Promise<void> {
+    await this.#connection.agent.request("session/set_config_option", {
+      sessionId: this.sessionId,
+      configId,
+      ...(typeof value === "boolean" ? { type: "boolean", value } : { value }),
+    });
   }
 
   #policyFor({ isFullAccess, isPlanning }: PromptWork): Asking["policy"] {

@@ -1,35 +1,28 @@
-// Runs prompts. An agent takes seconds to start, so its process waits a while for the next turn.
+// Runs prompts: one at a time in a session, in the process of its last turn or else in a new one.
 
 import type { PromptWork, Provider } from "../../runners/protocol.ts";
 import { adapterOf } from "./adapters.ts";
 import { AgentProcess } from "./agent-process.ts";
 import type { Children } from "./children.ts";
 import { JobFailure } from "./failure.ts";
+import { IdleAgents } from "./idle-agents.ts";
 import type { Job } from "./job.ts";
 import { type AgentRule, allowed, type Rules } from "./rules.ts";
 import type { Seals } from "./seals.ts";
 
 const maxWorking = 8;
-const maxIdle = 4;
-const idleMs = 10 * 60_000;
 const startTimeoutMs = 120_000;
 
 /** How long an agent has to heed `session/cancel`. */
 const cancelGraceMs = 5000;
 
-interface Idle {
-  agent: AgentProcess;
-  provider: string;
-  expiry: ReturnType<typeof setTimeout>;
-}
-
 export class Agents {
   readonly #rules: Rules;
   readonly #children: Children;
   readonly #seals: Seals;
-  /** These two are by the session's seal. */
-  readonly #idle = new Map<string, Idle>();
-  readonly #inUse = new Map<string, Promise<unknown>>();
+  readonly #idle = new IdleAgents();
+  /** By the session's seal. Each settles when its prompt has ended. */
+  readonly #inUse = new Map<string, Promise<void>>();
   #working = 0;
 
   constructor(rules: Rules, children: Children, seals: Seals) {
@@ -42,8 +35,9 @@ export class Agents {
     const rule = this.#allowed(work);
 
     // The session's last prompt may have been stopped, and not have ended yet.
-    while (work.session && this.#inUse.has(work.session.seal))
+    while (work.session && this.#inUse.has(work.session.seal)) {
       await this.#inUse.get(work.session.seal);
+    }
     if (job.signal.aborted) return;
 
     if (this.#working >= maxWorking) {
@@ -103,7 +97,7 @@ export class Agents {
     const resumable = earlier && this.#seals.isSealed(earlier, setting) ? earlier : undefined;
 
     const agent =
-      (resumable && (await this.#takeIdle(resumable.seal, provider))) ??
+      (resumable && (await this.#idle.take(resumable.seal, provider))) ??
       (await this.#start(rule, resumable?.id, provider, job.signal));
     const session = this.#seals.seal(agent.sessionId, setting);
     hold(session.seal);
@@ -123,7 +117,7 @@ export class Agents {
         job.push({ type: "warning", text });
       });
 
-      this.#keepIdle(session.seal, agent, provider);
+      this.#idle.keep(session.seal, agent, provider);
     } catch (error) {
       const stopping = agent.stop();
 
@@ -149,9 +143,14 @@ export class Agents {
     const child = this.#children.start({ ...rule, env }, process.env);
     const agent = new AgentProcess(this.#rules, rule, child);
 
-    const timeout = AbortSignal.timeout(startTimeoutMs);
     const stop = (): void => void agent.stop();
-    for (const cause of [signal, timeout]) cause.addEventListener("abort", stop);
+    let isLate = false;
+
+    const timer = setTimeout(() => {
+      isLate = true;
+      stop();
+    }, startTimeoutMs);
+    signal.addEventListener("abort", stop);
 
     try {
       await agent.open(sessionId, link);
@@ -159,44 +158,15 @@ export class Agents {
       return agent;
     } catch (error) {
       stop();
-      if (!timeout.aborted) throw error;
+      if (!isLate) throw error;
 
       throw new JobFailure(
         "AgentTimedOut",
         `${rule.name} has not opened a session in two minutes.`,
       );
     } finally {
-      for (const cause of [signal, timeout]) cause.removeEventListener("abort", stop);
+      clearTimeout(timer);
+      signal.removeEventListener("abort", stop);
     }
-  }
-
-  async #takeIdle(seal: string, provider: Provider | undefined): Promise<AgentProcess | undefined> {
-    const idle = this.#idle.get(seal);
-    if (!idle) return undefined;
-
-    this.#idle.delete(seal);
-    clearTimeout(idle.expiry);
-    if (idle.agent.isAlive && idle.provider === JSON.stringify([provider])) return idle.agent;
-
-    await idle.agent.stop();
-    return undefined;
-  }
-
-  #keepIdle(seal: string, agent: AgentProcess, provider: Provider | undefined): void {
-    const expiry = setTimeout(() => this.#retire(seal), idleMs).unref();
-
-    this.#retire(seal);
-    this.#idle.set(seal, { agent, provider: JSON.stringify([provider]), expiry });
-
-    const [oldest] = this.#idle.keys();
-    if (oldest && this.#idle.size > maxIdle) this.#retire(oldest);
-  }
-
-  #retire(seal: string): void {
-    const idle = this.#idle.get(seal);
-
-    this.#idle.delete(seal);
-    clearTimeout(idle?.expiry);
-    void idle?.agent.stop();
   }
 }

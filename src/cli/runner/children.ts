@@ -1,8 +1,12 @@
 // The processes that a runner starts. None gets the gateway's key, and none outlives the runner.
+//
+// What they start in turn is ended with them, unless it has left their process group. No portable
+// call finds such a daemon, and it may well be its owner's browser or editor.
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Readable, Writable } from "node:stream";
+import { version } from "../../../package.json";
 import { hasSystemCode } from "../failure.ts";
 import { messageOf } from "./failure.ts";
 import type { Program } from "./rules.ts";
@@ -17,6 +21,9 @@ const guardScript = `
   for tenth in $(seq 30); do sleep 0.1; kill -s 0 -- "-$1" || exit; done
   kill -s KILL -- "-$1"
 `;
+
+/** How the runner introduces itself to an agent or an MCP server. */
+export const runnerInfo = { name: "agw-runner", version };
 
 /** What a shell exits with when it finds no such command. */
 const notFoundStatus = 127;
@@ -33,7 +40,7 @@ export interface Child {
   stdin: Writable;
   stdout: Readable;
   exited: Promise<Exit>;
-  /** Ends it, and all that it has started. `why` becomes the description of its exit. */
+  /** Ends it, and its process group. `why` becomes the description of its exit. */
   stop(why?: string): Promise<void>;
 }
 

@@ -11,10 +11,10 @@ import {
 import { createMasker } from "./secrets.ts";
 
 /** The least time between two batches that only carry on a text. */
-export const batchIntervalMs = 25;
+const batchIntervalMs = 25;
 
 /** In characters of JSON: what one `follow` is sent, and what is kept unacknowledged. */
-export const windowLength = 1024 * 1024;
+const windowLength = 1024 * 1024;
 const maxKeptLength = 64 * windowLength;
 
 const maxJoinedLength = 32 * 1024;

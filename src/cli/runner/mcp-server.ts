@@ -10,7 +10,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { getDefaultEnvironment } from "@modelcontextprotocol/client/stdio";
 import type { CallWork, Offer } from "../../runners/protocol.ts";
-import type { Child, Children } from "./children.ts";
+import { type Child, type Children, runnerInfo } from "./children.ts";
 import { JobFailure, messageOf } from "./failure.ts";
 import type { Job } from "./job.ts";
 import type { Program } from "./rules.ts";
@@ -94,23 +94,24 @@ export class McpServer {
   async #start(): Promise<Running> {
     // As other MCP clients do it, a server gets few of the owner's variables.
     const child = this.#children.start(this.#program, getDefaultEnvironment());
-    const client = new Client(
-      { name: "agw-runner", version: "1" },
-      { versionNegotiation: { mode: "legacy" } },
-    );
+    const client = new Client(runnerInfo, { versionNegotiation: { mode: "legacy" } });
 
     client.setNotificationHandler("notifications/tools/list_changed", () => this.list());
     void child.exited.then(() => {
       this.#running = undefined;
     });
 
+    const timer = setTimeout(() => child.stop("has not started in two minutes."), startTimeoutMs);
+
     try {
-      await client.connect(transportOver(child), { timeout: startTimeoutMs });
+      await client.connect(transportOver(child), { timeout: noTimeout });
 
       return { client, child };
     } catch (error) {
       void child.stop();
       throw await this.#failure(error, client, child);
+    } finally {
+      clearTimeout(timer);
     }
   }
 

@@ -25,7 +25,10 @@ export async function loadSeals(): Promise<Seals> {
     if (!hasSystemCode(error, "EEXIST")) throw error;
   });
 
-  const secret = await readFile(path);
+  return sealsOf(await readFile(path));
+}
+
+export function sealsOf(secret: Buffer): Seals {
   const digestOf = (id: string, setting: unknown): Buffer =>
     createHmac("sha256", secret)
       .update(JSON.stringify([id, setting]))

@@ -58,8 +58,9 @@ export class Updates {
         break;
       case "tool_call":
         // Some models number their calls anew in each reply.
-        if (this.#calls.get(update.toolCallId)?.stage === "ended")
+        if (this.#calls.get(update.toolCallId)?.stage === "ended") {
           this.#calls.delete(update.toolCallId);
+        }
 
         this.#advance(this.#track(update));
         break;

@@ -10,7 +10,7 @@ import { newFolder } from "../../cli/command.ts";
 import { useGateway } from "../../support/gateway.ts";
 import { addAgent, openHub } from "../../support/hub.ts";
 import { approve, fullAccess, respond } from "../../turns/fixtures.ts";
-import { addCodingAgent, isRunning, kinds, startRunner } from "../fixtures.ts";
+import { addCodingAgent, isRunning, kinds, spawnRunner } from "../fixtures.ts";
 
 const server = useGateway();
 const apiKey = "sk-mock-0123456789";
@@ -38,7 +38,7 @@ const calling = (name, values) => ({ toolCalls: [{ name, arguments: JSON.stringi
 const deadEnd = createServer((_, response) => response.writeHead(403).end());
 
 const home = newFolder();
-let runner: Awaited<ReturnType<typeof startRunner>>;
+let runner: Awaited<ReturnType<typeof spawnRunner>>;
 
 async function start() {
   const proxy = `http://127.0.0.1:${deadEnd.address().port}`;
@@ -55,7 +55,7 @@ async function start() {
   const flags = ["--agent=codex", "--agent=pi", "--allow-full-access", "--allow-providers"];
   const ownLogin = { ANTHROPIC_BASE_URL: model.url, ANTHROPIC_API_KEY: apiKey };
 
-  runner = await startRunner(
+  runner = await spawnRunner(
     { ...server.gateway, key: server.api.key },
     { agents: { "claude-code": { env: ownLogin } } },
     { flags, variables, workspace: runner?.workspace },

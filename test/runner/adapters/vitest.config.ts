@@ -1,5 +1,7 @@
 import { defineConfig } from "vitest/config";
-import base from "../../../vitest.config.ts";
+import configOf from "../../../vitest.config.ts";
+
+const base = configOf({ mode: "test" });
 
 export default defineConfig({
   ...base,
