@@ -17,21 +17,36 @@ import type { A2ARequestHandler } from "@a2a-js/sdk/server";
 import { followTurn } from "../conversations/following.ts";
 import { callConversation, type Update } from "../conversations/object.ts";
 import { isFinal } from "../conversations/records.ts";
+import { letGoOf } from "../platform/room.ts";
 import { toA2aError } from "./errors.ts";
 import { listTasks } from "./listing.ts";
 import { type Sent, send } from "./sending.ts";
 import { type Call, findTask, keyOf, readTask } from "./tasks.ts";
 
-export function createHandler(call: Call): A2ARequestHandler {
-  // A stream's errors do not pass through the library.
+/** `params` are the request's, as they came. The library holds them until the answer has ended. */
+export function createHandler(call: Call, params: object): A2ARequestHandler {
+  async function sendAndLetGo(request: SendMessageRequest): Promise<Sent> {
+    const sent = await send(call, request);
+    letGoOf(request);
+    letGoOf(params);
+
+    return sent;
+  }
+
+  // The library sends the text of a method's error. Those of a stream do not pass through it.
   const fail = (error: unknown): never => {
     throw toA2aError(error, call.services.log);
   };
   const noPush = (): Promise<never> => Promise.reject(new PushNotificationNotSupportedError());
 
   return {
-    sendMessage: (request) => sendAndWait(call, request).catch(fail),
-    sendMessageStream: (request) => sendAndStream(call, request),
+    sendMessage: (request) =>
+      sendAndLetGo(request)
+        .then((sent) => waitFor(call, sent))
+        .catch(fail),
+    async *sendMessageStream(request): AsyncGenerator<StreamResponse> {
+      yield* streamOf(call, await sendAndLetGo(request));
+    },
     resubscribe: ({ id }) => subscribe(call, id),
     getTask: ({ id, historyLength }) => getTask(call, id, historyLength).catch(fail),
     listTasks: (request) => listTasks(call, request).catch(fail),
@@ -49,23 +64,18 @@ export function createHandler(call: Call): A2ARequestHandler {
   };
 }
 
-async function sendAndWait(call: Call, request: SendMessageRequest): Promise<Task> {
-  const sent = await send(call, request);
-  const { returnImmediately, historyLength } = request.configuration ?? {};
+async function waitFor(call: Call, sent: Sent): Promise<Task> {
+  const { view, following, configuration } = sent;
 
-  if (returnImmediately) await sent.following?.updates.cancel();
-  else for await (const update of updatesOf(call, sent)) sent.view.advance(update);
+  if (configuration?.returnImmediately) await following?.updates.cancel();
+  else for await (const update of updatesOf(call, sent)) view.advance(update);
 
-  return sent.view.toTask(historyLength);
+  return view.toTask(configuration?.historyLength);
 }
 
-async function* sendAndStream(
-  call: Call,
-  request: SendMessageRequest,
-): AsyncGenerator<StreamResponse> {
-  const sent = await send(call, request);
-  const { view, following } = sent;
-  const task = view.toTask(request.configuration?.historyLength);
+async function* streamOf(call: Call, sent: Sent): AsyncGenerator<StreamResponse> {
+  const { view, following, configuration } = sent;
+  const task = view.toTask(configuration?.historyLength);
 
   if (following && task.status) task.status.state = TaskState.TASK_STATE_SUBMITTED;
   yield { payload: { $case: "task", value: task } };

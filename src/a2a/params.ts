@@ -45,6 +45,6 @@ const Params = z.object({
   configuration: z.object({ historyLength: HistoryLength }).nullish(),
 });
 
-export function checkParams(params: unknown): void {
+export function checkParams(params: unknown): asserts params is Record<string, unknown> {
   bind(z.object({ params: Params }), { params });
 }

@@ -29,13 +29,18 @@ const Envelope = z.object({
 
 type Envelope = z.output<typeof Envelope>;
 
+/** One JSON-RPC response of a stream. */
+interface Event {
+  result?: unknown;
+}
+
 interface Dialect {
   Transport: typeof JsonRpcTransportHandler | typeof LegacyJsonRpcTransportHandler;
   hasMethod(method: string): boolean;
   toError(error: unknown): object;
   /** Mends where the library departs from the specification. */
-  mendParams?(params: unknown): void;
-  mendEvent?(event: { result?: unknown }): void;
+  mendParams?(params: Record<string, unknown>): void;
+  mendEvent?(event: Event): void;
 }
 
 const dialects: Record<Version, Dialect> = {
@@ -49,11 +54,9 @@ const dialects: Record<Version, Dialect> = {
     hasMethod: isLegacyJsonRpcMethod,
     toError: LegacyJsonRpcTransportHandler.mapToLegacyJSONRPCError,
 
-    // Otherwise a send would wait without a configuration, and not with an empty one.
-    mendParams(params): void {
-      if (isJsonObject(params) && isJsonObject(params.configuration)) {
-        params.configuration.blocking ??= true;
-      }
+    // The library makes a send wait if it has no configuration, but not if it has an empty one.
+    mendParams({ configuration }): void {
+      if (isJsonObject(configuration)) configuration.blocking ??= true;
     },
 
     // The stream ends with a request for input too.
@@ -102,44 +105,39 @@ export async function serveRpc(request: HonoRequest, call: Call): Promise<Respon
 }
 
 async function dispatch(envelope: Envelope, dialect: Dialect, call: Call): Promise<Response> {
-  const toFailure = (error: unknown): object => ({
-    jsonrpc: "2.0",
-    id: envelope.id,
-    error: dialect.toError(toA2aError(error, call.services.log)),
-  });
+  const { id } = envelope;
+  const params = envelope.params ?? {};
+
+  function toFailure(error: unknown): object {
+    return { jsonrpc: "2.0", id, error: dialect.toError(toA2aError(error, call.services.log)) };
+  }
+
+  async function* toTexts(
+    first: IteratorResult<Event>,
+    rest: AsyncIterator<Event>,
+  ): AsyncGenerator<string> {
+    try {
+      for (let next = first; !next.done; next = await rest.next()) {
+        dialect.mendEvent?.(next.value);
+        yield serverEvent(next.value);
+      }
+    } catch (error) {
+      yield serverEvent(toFailure(error));
+    } finally {
+      void rest.return?.();
+    }
+  }
 
   try {
-    const params = envelope.params ?? {};
     checkParams(params);
     dialect.mendParams?.(params);
 
-    const transport = new dialect.Transport(createHandler(call));
+    const transport = new dialect.Transport(createHandler(call, params));
     const answer = await transport.handle({ ...envelope, params }, new ServerCallContext());
     if (!(Symbol.asyncIterator in answer)) return respond(answer);
 
     // A refusal before the first event is a plain answer, in which clients see its kind.
-    const first = await answer.next();
-
-    async function* texts(
-      events: AsyncIterator<{ result?: unknown }, void>,
-    ): AsyncGenerator<string> {
-      try {
-        for (
-          let next: IteratorResult<{ result?: unknown }> = first;
-          !next.done;
-          next = await events.next()
-        ) {
-          dialect.mendEvent?.(next.value);
-          yield serverEvent(next.value);
-        }
-      } catch (error) {
-        yield serverEvent(toFailure(error));
-      } finally {
-        void events.return?.();
-      }
-    }
-
-    return eventStreamResponse(texts(answer));
+    return eventStreamResponse(toTexts(await answer.next(), answer));
   } catch (error) {
     return respond(toFailure(error));
   }

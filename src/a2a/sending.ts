@@ -6,23 +6,27 @@ import { and, eq, sql } from "drizzle-orm";
 import { v5 as idFrom } from "uuid";
 import { findRunnable } from "../agents/runnable.ts";
 import { conversationIdOf } from "../conversations/context-id.ts";
+import { textIn } from "../conversations/input.ts";
+import type { Interaction } from "../conversations/interactions.ts";
 import { callConversation, type Following } from "../conversations/object.ts";
 import { isFinal } from "../conversations/records.ts";
 import { precompile } from "../platform/database.ts";
 import { AgwException, findException } from "../platform/errors.ts";
 import { invalidField } from "../platform/fields.ts";
 import { newId } from "../platform/ids.ts";
+import { maxSmallBytes } from "../platform/room.ts";
 import { a2aProjectName } from "../projects/built-in.ts";
 import { projects } from "../projects/tables.ts";
 import { toInput } from "./input.ts";
 import { answerInWords, answersIn } from "./requests.ts";
-import { compact, TaskView } from "./task-view.ts";
+import { compact, type TaskAddress, TaskView } from "./task-view.ts";
 import { type Call, findTask, keyOf, readTask } from "./tasks.ts";
 
 export interface Sent {
   view: TaskView;
   /** For a new task: its stream, from the start. */
   following?: Following;
+  configuration?: SendMessageRequest["configuration"];
 }
 
 const a2aProject = precompile((database) =>
@@ -41,7 +45,10 @@ export async function send(
   if (message.role !== Role.ROLE_USER) throw invalidField("message.role", "must be the user's");
   if (configuration?.taskPushNotificationConfig) throw new PushNotificationNotSupportedError();
 
-  return message.taskId ? goOn(call, message) : start(call, message);
+  return {
+    ...(await (message.taskId ? goOn(call, message) : start(call, message))),
+    configuration,
+  };
 }
 
 async function start({ services, caller, name }: Call, message: Message): Promise<Sent> {
@@ -69,13 +76,14 @@ async function start({ services, caller, name }: Call, message: Message): Promis
     { ...key, contextId, turnId: turn.id, projectId: turn.projectId },
     turn,
   );
-  view.take([{ type: "input", ...input }]);
+
+  // The view is in memory for as long as the turn runs.
+  if (textIn(input).length <= maxSmallBytes) view.take([{ type: "input", ...input }]);
 
   return { view, following };
 }
 
 async function goOn(call: Call, message: Message): Promise<Sent> {
-  const { services } = call;
   const address = await findTask(call, message.taskId);
   const contextId = message.contextId.trim();
 
@@ -90,33 +98,34 @@ async function goOn(call: Call, message: Message): Promise<Sent> {
     );
   }
 
-  const key = keyOf(call, address);
-  const answers = answersIn(message);
-  const [request] = pending;
-
-  for (const answer of answers) {
-    await callConversation(services.env, key, "answer", address.turnId, answer, call.caller.scope);
-  }
-
-  if (answers.length === 0 && request) {
-    // Words name no request, so a yes that is sent again must not pass for the next one.
-    const id = idFrom(message.messageId.toWellFormed(), address.turnId);
-    const answer = answerInWords(request, message);
-    await callConversation(
-      services.env,
-      key,
-      "answer",
-      address.turnId,
-      answer,
-      call.caller.scope,
-      id,
-    );
-  } else if (answers.length === 0) {
-    const input = await toInput(services, message);
-    await callConversation(services.env, key, "steer", address.turnId, input, call.caller.scope);
-  }
+  await deliver(call, address, message, pending[0]);
 
   return { view: await readTask(call, address) };
+}
+
+/** Data parts name the requests that they answer. Words answer the first one, or else steer. */
+async function deliver(
+  call: Call,
+  address: TaskAddress,
+  message: Message,
+  request: Interaction | undefined,
+): Promise<void> {
+  const { env } = call.services;
+  const { scope } = call.caller;
+  const { turnId } = address;
+  const key = keyOf(call, address);
+  const answers = answersIn(message);
+
+  if (answers.length > 0) {
+    for (const answer of answers) await callConversation(env, key, "answer", turnId, answer, scope);
+  } else if (request) {
+    // Words name no request, so a yes that is sent again must not pass for the next one.
+    const id = idFrom(message.messageId.toWellFormed(), turnId);
+
+    await callConversation(env, key, "answer", turnId, answerInWords(request, message), scope, id);
+  } else {
+    await callConversation(env, key, "steer", turnId, await toInput(call.services, message), scope);
+  }
 }
 
 function contextBusy(): AgwException {

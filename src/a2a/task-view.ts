@@ -80,7 +80,7 @@ export class TaskView {
   readonly #taskId: string;
   /** If so, only the result is published: the way to it may hold answers that were refused. */
   readonly #producesResult: boolean;
-  readonly #inputs: Input[] = [];
+  readonly #history: Message[] = [];
   readonly #passages: Passage[] = [];
   readonly #remarks: { messageId: string; text: string }[] = [];
   #open: Passage | undefined;
@@ -105,7 +105,7 @@ export class TaskView {
           break;
         case "input":
         case "steer":
-          this.#inputs.push(record);
+          this.#history.push(this.#toUserMessage(record));
           this.#close(chunks);
           break;
         case "call":
@@ -159,24 +159,18 @@ export class TaskView {
     );
     if (!end) return responses;
 
-    [this.status, this.#time] = [end, now()];
+    this.status = end;
+    this.#time = now();
+
     return [...responses, this.toStatusUpdate()];
   }
 
   toTask(historyLength = Number.POSITIVE_INFINITY): Task {
-    const inputs = historyLength > 0 ? this.#inputs.slice(-historyLength) : [];
-
     return {
       ...bareTask(this.address, this.status, this.#time),
       status: this.#toStatus(),
       artifacts: this.#passages.map(toArtifact),
-      history: inputs.map(({ messageId, givenId, parts }) =>
-        this.#toMessage(
-          Role.ROLE_USER,
-          givenId ?? messageId,
-          parts.map((part) => textPart(part.type === "text" ? part.text : `[file: ${part.name}]`)),
-        ),
-      ),
+      history: historyLength > 0 ? this.#history.slice(-historyLength) : [],
     };
   }
 
@@ -239,6 +233,12 @@ export class TaskView {
     }
 
     return { state: taskStates[this.status], timestamp: this.#time, message };
+  }
+
+  #toUserMessage({ messageId, givenId, parts }: Input): Message {
+    const texts = parts.map((part) => (part.type === "text" ? part.text : `[file: ${part.name}]`));
+
+    return this.#toMessage(Role.ROLE_USER, givenId ?? messageId, texts.map(textPart));
   }
 
   #toMessage(role: Role, messageId: string, parts: Part[]): Message {

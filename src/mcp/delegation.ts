@@ -12,10 +12,12 @@ import { followTurn, stopOnAbort } from "../conversations/following.ts";
 import { checkParts, newInput } from "../conversations/input.ts";
 import { callConversation, type Update } from "../conversations/object.ts";
 import { conversations } from "../conversations/tables.ts";
+import type { Arguments } from "../execution/tools/tool.ts";
 import { bind, isJsonObject } from "../platform/binding.ts";
 import { AgwException } from "../platform/errors.ts";
 import { emptyId, Id, newId } from "../platform/ids.ts";
 import { toPublicError } from "../platform/log.ts";
+import { letGoOf } from "../platform/room.ts";
 import type { AppEnv } from "../platform/route.ts";
 import { type Progress, startProgress } from "./progress.ts";
 
@@ -39,21 +41,13 @@ export const Delegation = z.object({
 export async function delegate(
   request: McpRequest,
   agent: RunnableAgent,
-  values: Record<string, unknown>,
+  values: Arguments,
   call: Call,
 ): Promise<CallToolResult> {
   const progress = startProgress(call);
 
   try {
-    // Models fill an optional argument with a blank rather than leave it out.
-    const given = bind(Delegation, {
-      ...values,
-      conversationId: values.conversationId || undefined,
-    });
-    if (given.conversationId) await checkExists(request, given.conversationId);
-
-    const { prompt, conversationId = newId() } = given;
-    const updates = await start(request, agent, { prompt, conversationId }, call);
+    const { conversationId, updates } = await start(request, agent, values, call);
     const result = await resultOf(updates, progress);
 
     result.content.splice(1, 0, { type: "text", text: `conversationId: ${conversationId}` });
@@ -102,10 +96,17 @@ async function checkExists(
 async function start(
   request: McpRequest,
   agent: RunnableAgent,
-  { prompt, conversationId }: Required<z.output<typeof Delegation>>,
+  values: Arguments,
   { id, signal, isLegacy }: Call,
-): Promise<AsyncGenerator<Update>> {
+): Promise<{ conversationId: string; updates: AsyncGenerator<Update> }> {
   const { context, services, caller } = request;
+
+  // Models fill an optional argument with a blank rather than leave it out.
+  const given = bind(Delegation, { ...values, conversationId: values.conversationId || undefined });
+  letGoOf(values);
+  if (given.conversationId) await checkExists(request, given.conversationId);
+
+  const { prompt, conversationId = newId() } = given;
   const key = { ownerId: caller.userId, conversationId };
   const cancellableId = isLegacy ? turnIdOf(request, id) : undefined;
   const turnId = cancellableId ?? newId();
@@ -124,9 +125,12 @@ async function start(
   }
   if (!cancellableId) stopOnAbort(context, signal, key, turnId);
 
-  return followTurn(services, caller, { conversationId, turnId, cursor: 0, signal, following });
+  const follower = { conversationId, turnId, cursor: 0, signal, following };
+
+  return { conversationId, updates: followTurn(services, caller, follower) };
 }
 
+/** A cancellation names a request of its session, so that pair has to name the turn. */
 function turnIdOf({ context }: McpRequest, requestId: unknown): string | undefined {
   const session = context.req.header(sessionHeader);
 
@@ -139,7 +143,8 @@ async function resultOf(
   progress: Progress,
 ): Promise<CallToolResult> {
   const warnings: string[] = [];
-  let [text, beforeCall] = ["", ""];
+  let text = "";
+  let beforeCall = "";
   let json: unknown;
 
   for await (const { events, end } of updates) {
@@ -150,7 +155,8 @@ async function resultOf(
         text += event.text;
         progress.show(text);
       } else if (event.type === "call") {
-        [text, beforeCall] = ["", text.trim() ? text : beforeCall];
+        if (text.trim()) beforeCall = text;
+        text = "";
         progress.announce(`Calling ${event.name}`);
       } else if (event.type === "warning") {
         warnings.push(`Warning: ${event.text}`);

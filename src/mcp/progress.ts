@@ -18,7 +18,9 @@ export interface Progress {
 export function startProgress({ _meta, notify }: ServerContext["mcpReq"]): Progress {
   const progressToken = _meta?.progressToken;
   const heartbeat = setInterval(() => announce(message), heartbeatMs);
-  let [progress, message, shownAt] = [0, "Working", 0];
+  let progress = 0;
+  let message = "Working";
+  let shownAt = 0;
 
   function announce(text: string): void {
     message = text.slice(-maxMessageLength).toWellFormed();

@@ -2,6 +2,7 @@ import {
   createMcpHandler,
   isInitializeRequest,
   isJSONRPCNotification,
+  isJSONRPCRequest,
   ProtocolError,
   ProtocolErrorCode,
   Server,
@@ -9,6 +10,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { findRunnable, listRunnable, type RunnableAgent } from "../agents/runnable.ts";
 import { parametersOf, toToolName } from "../execution/tools/tool.ts";
+import { isJsonObject } from "../platform/binding.ts";
 import { newId } from "../platform/ids.ts";
 import { toPublicError } from "../platform/log.ts";
 import { cancel, Delegation, delegate, type McpRequest, sessionHeader } from "./delegation.ts";
@@ -24,6 +26,8 @@ export async function answerMcpRequest(request: McpRequest, body: unknown): Prom
     await cancel(request, body.params?.requestId);
   }
 
+  for (const message of [body].flat()) wrapArguments(message);
+
   const handler = createMcpHandler(({ era }) => createServer(request, era === "legacy"), streaming);
   const response = await handler.fetch(request.context.req.raw, { parsedBody: body });
 
@@ -31,6 +35,16 @@ export async function answerMcpRequest(request: McpRequest, body: unknown): Prom
   if (isInitializeRequest(body)) response.headers.set(sessionHeader, newId());
 
   return response;
+}
+
+/**
+ * The library holds copies of a call's arguments until it is answered. It copies only their first
+ * level, so in a wrapper they exist once, and can be let go of when the turn has its prompt.
+ */
+function wrapArguments(message: unknown): void {
+  const params = isJSONRPCRequest(message) && message.method === "tools/call" && message.params;
+
+  if (params && isJsonObject(params.arguments)) params.arguments = { wrapped: params.arguments };
 }
 
 function createServer(request: McpRequest, isLegacy: boolean): Server {
@@ -51,7 +65,9 @@ function createServer(request: McpRequest, isLegacy: boolean): Server {
   server.setRequestHandler("tools/call", async ({ params }, { mcpReq }) => {
     const agent = await agentBehind(request, params.name).catch(refuse);
 
-    return delegate(request, agent, params.arguments ?? {}, { ...mcpReq, isLegacy });
+    const values = params.arguments?.wrapped;
+
+    return delegate(request, agent, isJsonObject(values) ? values : {}, { ...mcpReq, isLegacy });
   });
 
   return server;

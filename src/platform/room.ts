@@ -52,6 +52,11 @@ export async function withRoom<Value>(work: (claim: ClaimRoom) => Promise<Value>
   }
 }
 
+/** Empties a message that has been handled, but that a library holds on to until it is answered. */
+export function letGoOf(message: object): void {
+  for (const key of Object.keys(message)) Reflect.deleteProperty(message, key);
+}
+
 function checkArrived(bytes: number): void {
   if (bytes + sizeOf(standing().filter(({ hasArrived }) => hasArrived)) <= maxArrivedBytes) return;
 

@@ -23,9 +23,9 @@ const defaults = {
 
 /**
  * The built Worker in workerd, with storage of its own on disk. `arrange` may turn its options into
- * those of several Workers, the first of which answers at `url`.
+ * those of several Workers, the first of which answers at `url`. `options` are Miniflare's.
  */
-export async function startGateway(settings = {}, arrange = (worker) => [worker]) {
+export async function startGateway(settings = {}, arrange = (worker) => [worker], options = {}) {
   const dataFolder = await mkdtemp(join(inject("folder"), "data-"));
   const databaseSettings = await libsqlSettings();
   let bindings: Record<string, string>;
@@ -52,6 +52,9 @@ export async function startGateway(settings = {}, arrange = (worker) => [worker]
 
     /** The origin of one of the Workers that `arrange` gave a socket of its own. */
     urlOf: async (name) => (await miniflare.unsafeGetDirectURL(name)).origin,
+
+    /** Needs the option `inspectorPort`. */
+    inspectorUrl: () => miniflare.getInspectorURL(),
 
     /** Runs several statements on the gateway's database, in one transaction. */
     driver() {
@@ -115,6 +118,7 @@ export async function startGateway(settings = {}, arrange = (worker) => [worker]
 
     miniflare = new Miniflare({
       workers: [...arrange(worker), d1AccessWorker(worker)],
+      ...options,
       cf: false,
       host: "127.0.0.1",
       port,
@@ -148,11 +152,11 @@ export const withEntry = (contents) => (worker) => {
 };
 
 /** One gateway for all tests of a file, with the administrator's key as `api`. */
-export function useGateway(settings = {}, arrange?) {
+export function useGateway(settings = {}, arrange?, options?) {
   const server = {} as { gateway: Gateway; api: Caller };
 
   beforeAll(async () => {
-    server.gateway = await startGateway(settings, arrange);
+    server.gateway = await startGateway(settings, arrange, options);
     server.api = await server.gateway.admin();
   });
   afterAll(() => server.gateway?.stop());

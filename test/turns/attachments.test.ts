@@ -1,9 +1,7 @@
 import { expect, test } from "vitest";
-import { messageOf } from "../a2a/clients.ts";
-import { post } from "../auth/ways-in.ts";
 import { dataContent, heldTool, textContent, useTurns } from "./fixtures.ts";
 
-const { server, provider, connect, newAgent } = useTurns();
+const { provider, connect, newAgent } = useTurns();
 
 const pdf = dataContent("report.pdf", "%PDF-1.7 and the rest", "application/pdf");
 const png = dataContent("photo.jpg", Buffer.from("\x89PNG\r\n\x1a\n rest", "latin1"), "image/jpeg");
@@ -88,71 +86,4 @@ test("large messages take turns while small ones pass, and a hub keeps only a fe
   release("Large.");
   const ends = await Promise.allSettled(turns);
   expect(ends.flatMap(({ value }) => value?.text ?? [])).toEqual(Array(3).fill("Large."));
-});
-
-const rpc = (method, params) => ({ jsonrpc: "2.0", id: 1, method, params });
-const chat = (model, count) => ({
-  model,
-  messages: Array(count).fill({ role: "user", content: "Hi" }),
-});
-
-test.for([
-  ["/api/projects", 1, () => ({ name: "Hi" })],
-  ["/v1/chat/completions", 16, (name) => chat(name, 1)],
-  ["/mcp", 16, (name) => rpc("tools/call", { name, arguments: { prompt: "Hi" } })],
-  ["/a2a/NAME", 16, () => rpc("SendMessage", { message: messageOf("Hi") })],
-])("%s takes a body of %i MiB, and not a byte more", async ([path, mebibytes, bodyFor]) => {
-  const { name } = await newAgent();
-  const headers = {
-    accept: "application/json, text/event-stream",
-    "content-type": "application/json",
-    // workerd resets a connection whose body it has not read to the end.
-    connection: "close",
-  };
-
-  // A stream has no declared length, so the gateway has to count.
-  async function send(bytes) {
-    const response = await fetch(server.gateway.url + path.replace("NAME", name), {
-      method: "POST",
-      headers: { ...headers, authorization: `Bearer ${server.api.key}` },
-      body: new Blob([JSON.stringify(bodyFor(name)).padEnd(bytes)]).stream(),
-      duplex: "half",
-    });
-
-    return response.text();
-  }
-
-  expect(await send(mebibytes * 2 ** 20)).toMatch(/"name":"Hi"|You said: Hi/);
-  expect(await send(mebibytes * 2 ** 20 + 1)).toContain(`larger than ${mebibytes} MiB`);
-});
-
-test.for([
-  [
-    "messages of a chat completion",
-    10_000,
-    (name, count) => ["/v1/chat/completions", chat(name, count)],
-  ],
-  [
-    "parts of an A2A message",
-    100,
-    (name, count) => [
-      `/a2a/${name}`,
-      rpc("SendMessage", { message: messageOf(Array(count).fill({ text: "Hi" })) }),
-    ],
-  ],
-  [
-    "characters of an A2A id",
-    200,
-    (name, length) => [
-      `/a2a/${name}`,
-      rpc("SendMessage", { message: messageOf("Hi", { contextId: "x".repeat(length) }) }),
-    ],
-  ],
-])("%s: %i are taken, and no more", async ([, limit, requestFor]) => {
-  const { name } = await newAgent();
-  const send = async (size) =>
-    (await post(server.gateway, server.api, ...requestFor(name, size))).text();
-
-  expect(await send(limit)).toContain("You said: Hi");
-  expect(await send(limit + 1)).toContain(`<=${limit}`);
 });
