@@ -1,6 +1,7 @@
-import { expect, onTestFinished, test } from "vitest";
+import { resolve } from "node:path";
+import { expect, test } from "vitest";
 import { changeCredentials, hoursFromNow } from "../auth/fixtures.ts";
-import { startNode } from "../cli/command.ts";
+import { reaching, startNode, untilTestEnds } from "../cli/command.ts";
 import { addAgent } from "../support/hub.ts";
 import { calling, useTurns } from "../turns/fixtures.ts";
 import { openPage } from "./chromium.ts";
@@ -12,9 +13,8 @@ test("the example page streams an answer as text, through a token that expires m
   const shop = await addServer({ refund: { run: () => "Refunded." } });
   await addAgent(api, provider, { isShared: true, mcpToolServerIds: [shop.id] });
 
-  const variables = { AGW_URL: gateway.url, AGW_API_KEY: api.key, PORT: "0" };
-  const example = startNode(["examples/embedding/server.js"], variables);
-  onTestFinished(() => void example.child.kill());
+  const env = { ...reaching(server), PORT: "0" };
+  const example = untilTestEnds(startNode([resolve("examples/embedding/server.js")], { env }));
   await expect.poll(() => example.output).toMatch(/^http:.*\n$/);
 
   const origin = example.output.trim();

@@ -1,11 +1,11 @@
 // One backup and one gateway to restore it into, so these tests run in order.
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { createCaller } from "../support/api.ts";
 import { createTap, useFakeProvider } from "../support/fake-provider/index.ts";
-import { adminPassword, startGateway, useGateway } from "../support/gateway.ts";
+import { adminPassword, type Gateway, startGateway, useGateway } from "../support/gateway.ts";
 import { addAgent, openHub } from "../support/hub.ts";
 import { rowsOf, skillWith } from "./backup-fixtures.ts";
 import { agw, failure, newFolder, success } from "./command.ts";
@@ -18,7 +18,7 @@ const provider = useFakeProvider();
 const folder = newFolder();
 const file = join(folder, "my backup.tar.gz");
 
-let target: Awaited<ReturnType<typeof startGateway>>;
+let target: Gateway;
 let user: Awaited<ReturnType<typeof target.addUser>>;
 let agent: { id: string };
 let skill: { id: string };
@@ -26,10 +26,10 @@ let finished: { conversationId: string; projectId: string };
 let running: typeof finished;
 
 const backUp = (path, key = source.api.key) =>
-  agw(["backup", path], { AGW_URL: `${source.gateway.url}/`, AGW_API_KEY: key });
+  agw(["backup", path], { env: { AGW_URL: `${source.gateway.url}/`, AGW_API_KEY: key } });
 
 const restore = (...words) =>
-  agw(["restore", ...words], { AGW_URL: target.url, AGW_ADMIN_PASSWORD: newPassword });
+  agw(["restore", ...words], { env: { AGW_URL: target.url, AGW_ADMIN_PASSWORD: newPassword } });
 
 const messagesOf = (api, { conversationId, projectId }) =>
   api.get(`/api/projects/${projectId}/conversations/${conversationId}/messages`);
@@ -91,11 +91,13 @@ describe.skipIf(process.env.AGW_TEST_LIBSQL_URL)("a round trip", () => {
     const cut = join(folder, "cut.tar.gz");
     writeFileSync(cut, readFileSync(file).subarray(0, -4));
 
-    expect(await Promise.all([restore(cut), restore("README.md"), restore(file)])).toEqual([
-      failure("cannot be read as a whole backup"),
-      failure("cannot be read as a whole backup"),
-      failure("AGW_PREVIOUS_SECRET"),
-    ]);
+    expect(await Promise.all([restore(cut), restore(resolve("README.md")), restore(file)])).toEqual(
+      [
+        failure("cannot be read as a whole backup"),
+        failure("cannot be read as a whole backup"),
+        failure("AGW_PREVIOUS_SECRET"),
+      ],
+    );
     expect(await rowsOf(target, "agents")).toEqual([]);
   });
 
@@ -160,11 +162,8 @@ describe.skipIf(process.env.AGW_TEST_LIBSQL_URL)("a round trip", () => {
   });
 
   test("--overwrite never gives a user's id to someone else", async () => {
-    const driver = await target.driver();
-    await driver([
-      { sql: "update users set subject = 'another' where id = ?", params: [user.userId] },
-      { sql: "delete from agents", params: [] },
-    ]);
+    await target.query("update users set subject = 'another' where id = ?", user.userId);
+    await target.query("delete from agents");
 
     expect(await restore(file, "--overwrite")).toEqual(failure("is someone else here"));
     expect(await rowsOf(target, "agents")).toEqual([]);

@@ -5,12 +5,12 @@ import { beforeAll, expect, test } from "vitest";
 import { createClient } from "../../src/client/index.ts";
 import { createTap } from "../support/fake-provider/index.ts";
 import { builtIn, calling, useTurns } from "../turns/fixtures.ts";
-import { newFolder } from "./command.ts";
-import { keys, reaching, useCommand } from "./compiled.ts";
+import { newFolder, reaching } from "./command.ts";
+import { inTerminal, keys } from "./terminal.ts";
 
 const { server, provider, newAgent, agentWith, resultsSent } = useTurns();
-const { inTerminal } = useCommand(() => reaching(server));
 
+const open = (words, options?) => inTerminal(words, { env: reaching(server), ...options });
 const pay = { run: ({ to }) => `Paid ${to}.` };
 const said = () => provider.requests.map(({ messages }) => messages.at(-1).text);
 
@@ -25,7 +25,7 @@ test("a chat keeps its history, takes a paste as one message, and outlives a fai
     "Three.",
     "Four.",
   );
-  const terminal = inTerminal(["chat"], { cwd });
+  const terminal = open(["chat"], { cwd });
 
   await terminal.say("Hi");
   await terminal.shows("> Hi\nHello ␛]0;owned␇.\n");
@@ -57,7 +57,7 @@ test("each call is approved or denied by itself, and typing ahead approves none"
       }),
     "Done.",
   );
-  const terminal = inTerminal(["chat", agent.name]);
+  const terminal = open(["chat", agent.name]);
 
   await terminal.say("Pay them");
   await expect.poll(() => provider.requests.length).toBe(1);
@@ -79,7 +79,7 @@ test("in agw run too, what was typed ahead approves nothing", async () => {
   const { agent, mcp } = await agentWith({ pay });
   const tap = createTap();
   provider.script({ ...calling("pay"), text: tap }, "Done.");
-  const terminal = inTerminal(["run", agent.name, "Pay"]);
+  const terminal = open(["run", agent.name, "Pay"]);
 
   tap.send("Well");
   await terminal.shows("Well");
@@ -102,7 +102,7 @@ test.each([
 ])("with --permissions %s, an approval offers only what it will grant", async (mode, offer) => {
   const { agent } = await agentWith({ pay });
   provider.script(calling("pay"), "Done.");
-  const terminal = inTerminal(["run", agent.name, "Pay", "--permissions", mode]);
+  const terminal = open(["run", agent.name, "Pay", "--permissions", mode]);
 
   await terminal.shows(offer);
   terminal.type(keys.enter);
@@ -113,7 +113,7 @@ test.each([
 test("what is pasted during a turn keeps its lines", async () => {
   const tap = createTap();
   provider.script({ text: tap }, "Seen.");
-  const terminal = inTerminal(["chat", "helper"]);
+  const terminal = open(["chat", "helper"]);
 
   await terminal.say("Wait");
   tap.send("Well");
@@ -135,7 +135,7 @@ test("questions are answered by a choice, by several, and in one's own words", a
     { question: "Doors?", header: "Doors", options, multiSelect: true },
   ];
   provider.script(calling(["ask_user_question", { questions }]), "Noted.");
-  const terminal = inTerminal(["run", "helper", "Paint"]);
+  const terminal = open(["run", "helper", "Paint"]);
 
   await terminal.shows(/Wall\?\n.*● Red/);
   terminal.type(keys.down + keys.enter);
@@ -152,7 +152,7 @@ test("questions are answered by a choice, by several, and in one's own words", a
 test("Ctrl-C stops a turn, at an approval too, then clears the line, and then leaves", async () => {
   const { agent, mcp } = await agentWith({ pay });
   provider.script({ text: "Once upon", end: "stall" }, calling("pay"));
-  const terminal = inTerminal(["chat", agent.name]);
+  const terminal = open(["chat", agent.name]);
 
   await terminal.say("Tell");
   await terminal.shows("Once upon");
@@ -178,7 +178,7 @@ test("Ctrl-C stops a turn, at an approval too, then clears the line, and then le
 test("Ctrl-D leaves a turn running, and attach takes it up with nothing missing or doubled", async () => {
   const tap = createTap();
   provider.script({ text: tap }, "Welcome back.");
-  const first = inTerminal(["chat", "helper"]);
+  const first = open(["chat", "helper"]);
 
   await first.say("Count");
   tap.send("one ");
@@ -187,7 +187,7 @@ test("Ctrl-D leaves a turn running, and attach takes it up with nothing missing 
   expect(await first.ended).toBe(0);
 
   tap.send("two ");
-  const second = inTerminal(["attach"]);
+  const second = open(["attach"]);
   await second.shows("one two");
   tap.end("three");
 
@@ -202,7 +202,7 @@ test("a question closes when another device answers it", async () => {
   const turn = client.run({ agentId: agent.id, input: "Pay" });
   await expect.poll(() => turn.pendingInteractions).toHaveLength(1);
 
-  const terminal = inTerminal(["attach", turn.conversationId]);
+  const terminal = open(["attach", turn.conversationId]);
   await terminal.shows("Allow once");
   await turn.answer(turn.pendingInteractions[0], { approved: true });
 

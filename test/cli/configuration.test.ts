@@ -7,12 +7,11 @@ import { startRemote } from "../a2a/remote-server.ts";
 import { skillForm } from "../skills/archives.ts";
 import { useFakeProvider } from "../support/fake-provider/index.ts";
 import { useGateway } from "../support/gateway.ts";
-import { newFolder } from "./command.ts";
-import { keys, reaching, useCommand } from "./compiled.ts";
+import { agw, newFolder, reaching } from "./command.ts";
+import { inTerminal, keys } from "./terminal.ts";
 
 const server = useGateway();
 const provider = useFakeProvider();
-const { agw, inTerminal } = useCommand();
 
 const sample = () => `providers:
   Fake/EU:

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { deploymentOf } from "../../src/cli/deployment/config.ts";
 import { parseSettings } from "../../src/cli/deployment/settings.ts";
-import { agw, failure, newFolder, success } from "./command.ts";
+import { agw, failure, newFolder, startAgwFromSource, success } from "./command.ts";
 import { startFakeCloudflare } from "./fake-cloudflare.ts";
 
 vi.setConfig({ testTimeout: 180_000 });
@@ -13,13 +13,9 @@ const cloudflare = await startFakeCloudflare();
 const folder = newFolder();
 const temporary = newFolder();
 
+const env = { ...cloudflare.variables, AGW_DATA_DIR: folder };
 const deploy = (words = [], variables = {}) =>
-  agw(["deploy", ...words], {
-    ...cloudflare.variables,
-    AGW_DATA_DIR: folder,
-    TMPDIR: temporary,
-    ...variables,
-  });
+  agw(["deploy", ...words], { env: { ...env, TMPDIR: temporary, ...variables } });
 
 const bindingsOf = (worker) => cloudflare.workers.get(worker).bindings;
 const secretsPathOf = (worker) => join(folder, "deployments", `${worker}.json`);
@@ -45,8 +41,8 @@ describe("in an account", () => {
     });
     expect(JSON.parse(readFileSync(secretsPathOf("agw-edge"), "utf8"))).toEqual(secrets);
     expect(statSync(secretsPathOf("agw-edge")).mode & 0o777).toBe(0o600);
-    expect(outcome.output).not.toContain(secrets.AGW_SECRET);
-    expect(outcome.output).not.toContain(secrets.AGW_ADMIN_PASSWORD);
+    expect(outcome.stdout + outcome.stderr).not.toContain(secrets.AGW_SECRET);
+    expect(outcome.stdout + outcome.stderr).not.toContain(secrets.AGW_ADMIN_PASSWORD);
     expect(readdirSync(temporary).filter((name) => name.startsWith("agw-"))).toEqual([]);
   });
 
@@ -75,8 +71,9 @@ describe("in an account", () => {
     });
   });
 
-  test("a tenant shares nothing", async () => {
-    expect(await deploy(["--tenant", " Acme"])).toEqual(success("Deployed agw-edge-acme"));
+  test("a tenant, here deployed from a clone, shares nothing", async () => {
+    const { ended } = startAgwFromSource(["deploy", "--tenant", " Acme"], { env });
+    expect(await ended).toEqual(success("Deployed agw-edge-acme"));
 
     const [main, tenant] = ["agw-edge", "agw-edge-acme"].map(bindingsOf);
 

@@ -5,13 +5,11 @@ import { originOf } from "../../src/cli/login/address.ts";
 import { newBrowser } from "../auth/browser.ts";
 import { client, startOidcProvider } from "../auth/identity-providers.ts";
 import { createCaller } from "../support/api.ts";
-import { adminPassword, startGateway } from "../support/gateway.ts";
-import { newFolder } from "./command.ts";
-import { keys, useCommand } from "./compiled.ts";
+import { adminPassword, type Gateway, startGateway } from "../support/gateway.ts";
+import { agw, newFolder, startAgw, untilTestEnds } from "./command.ts";
+import { inTerminal, keys } from "./terminal.ts";
 
-const { agw, start, inTerminal } = useCommand();
-
-let gateway: Awaited<ReturnType<typeof startGateway>>;
+let gateway: Gateway;
 let identity: Awaited<ReturnType<typeof startOidcProvider>>;
 
 beforeAll(async () => {
@@ -25,6 +23,7 @@ beforeAll(async () => {
 afterAll(() => Promise.all([gateway?.stop(), identity?.close()]));
 
 const newUser = () => ({ env: { HOME: newFolder() } });
+const startLogin = (url, user?) => untilTestEnds(startAgw(["login", url, "--no-browser"], user));
 const savedPathIn = (output) => /The key is in (.*)\.$/m.exec(output)[1];
 const savedKeyIn = (output) =>
   JSON.parse(readFileSync(savedPathIn(output), "utf8")).logins[0].apiKey;
@@ -45,7 +44,7 @@ async function signInFor(login) {
 
 test("a login through the browser keeps a key that only its owner can read, until logout", async () => {
   const user = newUser();
-  const login = start(["login", `${gateway.url}/chat/`, "--no-browser"], user);
+  const login = startLogin(`${gateway.url}/chat/`, user);
   const { allow } = await signInFor(login);
 
   expect((await fetch(allow.replace("state=", "state=x"))).status).toBe(404);
@@ -64,7 +63,7 @@ test("a login through the browser keeps a key that only its owner can read, unti
 });
 
 test("a login that is cancelled in the browser fails", async () => {
-  const login = start(["login", gateway.url, "--no-browser"]);
+  const login = startLogin(gateway.url);
   await fetch((await signInFor(login)).cancel);
 
   expect(await login.ended).toMatchObject({

@@ -5,11 +5,13 @@ import { beforeAll, expect, test } from "vitest";
 import { oneLine, printable, printableJson } from "../../src/cli/terminal/text.ts";
 import { createTap } from "../support/fake-provider/index.ts";
 import { calling, useTurns } from "../turns/fixtures.ts";
-import { newFolder } from "./command.ts";
-import { reaching, useCommand } from "./compiled.ts";
+import { newFolder, reaching, startAgw, untilTestEnds } from "./command.ts";
 
 const { server, provider, newAgent, agentWith } = useTurns();
-const { agw, start } = useCommand(() => reaching(server));
+
+const start = (words, options?) =>
+  untilTestEnds(startAgw(words, { env: reaching(server), ...options }));
+const agw = (words, options?) => start(words, options).ended;
 
 const pay = { run: () => "Paid." };
 const lastMessage = () => provider.requests.at(-1).messages.at(-1);

@@ -2,9 +2,9 @@
 import { once } from "node:events";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { get } from "node:http";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
-import { createCaller } from "../support/api.ts";
+import { type Caller, createCaller } from "../support/api.ts";
 import { useFakeProvider } from "../support/fake-provider/index.ts";
 import {
   agw,
@@ -18,17 +18,17 @@ import {
 
 const provider = useFakeProvider();
 const folder = join(newFolder(), "my data");
-const local = { AGW_DATA_DIR: folder, PORT: "0" };
+const local = { env: { AGW_DATA_DIR: folder, PORT: "0" } };
 const readJson = (name) => JSON.parse(readFileSync(join(folder, name), "utf8"));
-const firstTurn = (text) => startNode(["examples/first-turn.js", text], local).ended;
+const firstTurn = (text) => startNode([resolve("examples/first-turn.js"), text], local).ended;
 
 let server: ReturnType<typeof startAgw>;
 let credentials: Record<string, string>;
-let api: ReturnType<typeof createCaller>;
+let api: Caller;
 
 async function start(variables = {}, startCommand = startAgw) {
   await stop();
-  server = startCommand(["serve"], { ...local, ...variables });
+  server = startCommand(["serve"], { env: { ...local.env, ...variables } });
   await expect.poll(() => server.output, { timeout: 55_000 }).toContain("Press Ctrl-C");
 
   credentials = readJson("credentials.json");
@@ -90,7 +90,7 @@ describe("the first start", () => {
   test("leaves neither its folder nor its port to a second gateway", async () => {
     const [sameFolder, samePort] = await Promise.all([
       agw(["serve"], local),
-      agw(["serve"], { PORT: new URL(credentials.url).port }),
+      agw(["serve"], { env: { PORT: new URL(credentials.url).port } }),
     ]);
 
     expect(sameFolder).toEqual(failure(`is in use by the gateway at ${credentials.url}`));
@@ -116,7 +116,7 @@ describe("a later start", () => {
 
     expect(credentials).toMatchObject({ apiKey, adminPassword });
     expect(await api.get("/api/agents")).toMatchObject([{ name: "starter" }]);
-    expect(await firstTurn("Hi")).toEqual({ status: 0, output: "You said: Hi\n" });
+    expect(await firstTurn("Hi")).toEqual({ status: 0, stdout: "You said: Hi\n", stderr: "" });
     expect(provider.requests).toMatchObject([{ model: "a-model" }]);
     expect(server.output).not.toContain(provider.apiKey);
   });
@@ -131,7 +131,11 @@ describe("a later start", () => {
     await start();
 
     expect(credentials.apiKey).not.toBe(apiKey);
-    expect(await firstTurn("Again")).toEqual({ status: 0, output: "You said: Again\n" });
+    expect(await firstTurn("Again")).toEqual({
+      status: 0,
+      stdout: "You said: Again\n",
+      stderr: "",
+    });
   });
 
   test("with Anthropic's key moves the agent on, with what the user has changed", async () => {
@@ -163,5 +167,5 @@ test.each([
   ["PORT", "eighty"],
   ["AGW_HOST_ROLE", "Both"],
 ])("a wrong %s stops the start, and is named", async (name, value) => {
-  expect(await agw(["serve"], { PORT: "0", [name]: value })).toEqual(failure(name));
+  expect(await agw(["serve"], { env: { PORT: "0", [name]: value } })).toEqual(failure(name));
 });

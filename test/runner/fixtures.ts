@@ -92,11 +92,11 @@ export async function startRunner({ url, key }, rules, options = {}) {
 export async function spawnRunner({ url, key }, rules, { flags = [], variables = {}, workspace }) {
   const folder = workspaceAt(workspace);
   const words = ["runner", "--workspace", folder.workspace, "--config", fileWith(rules), ...flags];
-  const run = startAgw(words, { AGW_URL: url, AGW_API_KEY: key, ...variables });
+  const run = startAgw(words, { env: { AGW_URL: url, AGW_API_KEY: key, ...variables } });
 
   while (!run.output.includes("Connected to")) {
-    const { output } = await Promise.race([once(run.child.stdout, "data"), run.ended]);
-    if (output !== undefined) throw new Error(`The runner has ended: ${output}`);
+    const { stderr } = await Promise.race([once(run.child.stdout, "data"), run.ended]);
+    if (stderr !== undefined) throw new Error(`The runner has ended: ${stderr}`);
   }
 
   return Object.assign(run, folder, {
