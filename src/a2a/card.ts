@@ -32,7 +32,7 @@ const spellings: Record<Version, (url: string) => object> = {
   }),
 };
 
-/** Written out by hand, so that discovery needs no library: that one drops empty required lists. */
+/** Not written by the A2A library, which is slow to load and drops required lists that are empty. */
 export function cardOf(agent: RunnableAgent, origin: string, version: Version): object {
   const url = `${origin}${advertisedPrefix}/${encodeURIComponent(agent.name.toWellFormed())}`;
   const title = agent.displayName || agent.name;

@@ -86,8 +86,9 @@ async function* streamOf(call: Call, sent: Sent): AsyncGenerator<StreamResponse>
 
 async function* subscribe(call: Call, id: string): AsyncGenerator<StreamResponse> {
   const view = await readTask(call, await findTask(call, id));
-  if (isFinal(view.status))
+  if (isFinal(view.status)) {
     throw new UnsupportedOperationError("That task has ended. Get it instead.");
+  }
 
   yield { payload: { $case: "task", value: view.toTask() } };
   if (view.status === "waiting") yield view.toStatusUpdate();

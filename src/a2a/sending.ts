@@ -63,7 +63,11 @@ async function start({ services, caller, name }: Call, message: Message): Promis
   const key = { ownerId: caller.userId, conversationId: conversationIdOf(contextId) };
 
   const following = await callConversation(env, key, "start", {
-    ...{ caller, contextId, input, turnId: newId(), traceId: log.traceId },
+    caller,
+    contextId,
+    input,
+    turnId: newId(),
+    traceId: log.traceId,
     agentId: agent.id,
     projectId: project?.id,
     permissionMode: null,

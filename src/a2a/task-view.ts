@@ -243,8 +243,14 @@ export class TaskView {
 
   #toMessage(role: Role, messageId: string, parts: Part[]): Message {
     return {
-      ...{ role, messageId, parts, taskId: this.#taskId, contextId: this.address.contextId },
-      ...{ metadata: undefined, extensions: [], referenceTaskIds: [] },
+      role,
+      messageId,
+      parts,
+      taskId: this.#taskId,
+      contextId: this.address.contextId,
+      metadata: undefined,
+      extensions: [],
+      referenceTaskIds: [],
     };
   }
 }

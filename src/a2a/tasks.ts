@@ -69,7 +69,10 @@ export async function readTask(call: Call, address: TaskAddress): Promise<TaskVi
 
   for (let cursor: number | undefined; ; ) {
     const page = await callConversation(call.services.env, keyOf(call, address), "messages", {
-      ...{ turnId, cursor, direction: "newer", limit: messagesPerRead },
+      turnId,
+      cursor,
+      direction: "newer",
+      limit: messagesPerRead,
       omitsFiles: true,
     });
 

@@ -114,7 +114,11 @@ async function start(
   const input = newInput(checkParts([{ type: "text", text: prompt }]));
 
   const following = await callConversation(services.env, key, "start", {
-    ...{ caller, turnId, input, agentId: agent.id, traceId: services.log.traceId },
+    caller,
+    turnId,
+    input,
+    agentId: agent.id,
+    traceId: services.log.traceId,
     permissionMode: null,
     isUnattended: true,
   });

@@ -33,7 +33,11 @@ export async function createCompletion(context: Context<AppEnv>): Promise<Respon
   const key = { ownerId: caller.userId, conversationId };
 
   const following = await callConversation(env, key, "start", {
-    ...{ caller, turnId, input, agentId: agent.id, traceId: log.traceId },
+    caller,
+    turnId,
+    input,
+    agentId: agent.id,
+    traceId: log.traceId,
     oneOff: { earlier, brief },
     permissionMode: null,
     isUnattended: true,

@@ -37,7 +37,8 @@ export class Reply {
 
   /** Gives what the update adds to the message. */
   add({ events, end }: Update): Delta {
-    let [content, reasoning] = ["", ""];
+    let content = "";
+    let reasoning = "";
 
     for (const event of events) {
       if (event.type === "text" && !this.#isJson) {

@@ -6,7 +6,7 @@ import { eventStreamResponse, serverEvent } from "../platform/event-stream.ts";
 import { type Log, toPublicError } from "../platform/log.ts";
 import { type Delta, type Failure, type Reply, toCompletionUsage } from "./reply.ts";
 
-export interface Completion {
+interface Completion {
   log: Log;
   identity: { id: string; created: number; model: string };
   reply: Reply;
@@ -17,7 +17,8 @@ export interface Completion {
 
 export async function respondWhole(completion: Completion): Promise<Response> {
   const { identity, reply } = completion;
-  let [content, reasoning] = ["", ""];
+  let content = "";
+  let reasoning = "";
 
   while (!reply.isOver) {
     const delta = await nextDelta(completion);
@@ -50,8 +51,9 @@ export async function respondInChunks(
 
   // Until the model has answered, a failure can still have its own HTTP status.
   let first: Delta = {};
-  while (isEmpty(first) && !reply.isOver && !reply.hasCalledTools)
+  while (isEmpty(first) && !reply.isOver && !reply.hasCalledTools) {
     first = await nextDelta(completion);
+  }
   if (reply.failure && isEmpty(first)) return turnFailure(completion, reply.failure);
 
   const chunk = (fields: object): string =>

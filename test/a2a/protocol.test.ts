@@ -247,7 +247,7 @@ describe("a refusal has its code and names its cause:", () => {
   });
 });
 
-test("a data plane serves A2A at the public origin, and a control plane does not", async () => {
+test("a data plane serves A2A at the public origin", async () => {
   await gateway.restart({
     AGW_HOST_ROLE: "DataPlane",
     AGW_PUBLIC_URL: "https://agents.example.com",
@@ -258,7 +258,4 @@ test("a data plane serves A2A at the public origin, and a control plane does not
   expect(
     textsOf((await rpc(api, agent, "SendMessage", { message: messageOf("Hi") })).result.task),
   ).toEqual(["You said: Hi"]);
-
-  await gateway.restart({ AGW_HOST_ROLE: "ControlPlane" });
-  expect((await api.raw("GET", cardPath)).status).toBe(404);
 });

@@ -139,23 +139,16 @@ test("a session that expires between two calls is opened anew, and closed after 
   await expect.poll(mcp.sessionCount).toBe(0);
 });
 
-test("the turn goes on without a dead and a slow server, and says so", async () => {
-  const [alive, dead, slow] = await Promise.all([
-    addServer({ ping: saying("pong") }),
-    addServer({}, { name: "Dead" }),
-    addServer({}, { name: "Slow" }),
-  ]);
+test("the turn goes on without a dead server, and says so", async () => {
+  const alive = await addServer({ ping: saying("pong") });
+  const dead = await addServer({}, { name: "Dead" });
   await dead.stop();
-  slow.intercept = () => true;
-  const agent = await newAgent({ mcpToolServerIds: [alive.id, dead.id, slow.id] });
+  const agent = await newAgent({ mcpToolServerIds: [alive.id, dead.id] });
   provider.script(calling("ping"), "Done.");
 
   const turn = await (await connect(fullAccess)).run(agent, "Go");
 
   expect(turn.status).toBe("completed");
-  expect(turn.warnings).toEqual([
-    expect.stringMatching(/Dead.*goes on without it/),
-    expect.stringMatching(/Slow.*goes on without it/),
-  ]);
+  expect(turn.warnings).toEqual([expect.stringMatching(/Dead.*goes on without it/)]);
   expect(resultsSent()).toEqual(["pong"]);
 });

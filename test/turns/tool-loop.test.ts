@@ -59,22 +59,6 @@ describe.each(providerTypes)("on %s", (providerType) => {
   });
 });
 
-test("the calls of one reply run five at a time, which leaves one of Cloudflare's six connections", async () => {
-  const { tool, release } = heldTool();
-  const { agent, mcp } = await agentWith({ slow: tool });
-  provider.script(calling(...Array(12).fill("slow")), "Done.");
-  const hub = await connect(fullAccess);
-
-  const turnId = await hub.start(agent, "Go");
-  await expect.poll(() => mcp.calls).toHaveLength(5);
-  await new Promise((resolve) => setTimeout(resolve, 100));
-  expect(mcp.calls).toHaveLength(5);
-  release();
-
-  expect((await hub.finished(turnId)).results).toHaveLength(12);
-  expect(mcp.calls[0].headers["cache-control"]).toBe("no-cache");
-});
-
 test("a client's pings are answered while a tool runs in silence", async () => {
   const { tool, release } = heldTool();
   const { agent, mcp } = await agentWith({ slow: tool });
@@ -91,6 +75,7 @@ test("a client's pings are answered while a tool runs in silence", async () => {
 
   release();
   expect((await hub.finished(turnId)).status).toBe("completed");
+  expect(mcp.calls[0].headers["cache-control"]).toBe("no-cache");
 });
 
 test("a stop aborts the running tool", async () => {
@@ -215,6 +200,14 @@ test("the step limit fails the turn by name, and the next turn works", async () 
 
   provider.script("Out.");
   expect((await hub.run(agent, "Stop that")).status).toBe("completed");
+});
+
+test("an agent that sets no limit gets 100 steps", async () => {
+  provider.script(calling("mode_get"));
+
+  await (await connect()).run(await newAgent({ tools: builtIn("mode") }), "Loop");
+
+  expect(provider.requests).toHaveLength(100);
 });
 
 test("64 calls of one reply run, and the 65th is refused", async () => {

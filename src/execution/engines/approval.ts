@@ -7,7 +7,7 @@ import type { Arguments, OfferedTool } from "../tools/tool.ts";
 import type { RunningTurn } from "./engine.ts";
 
 /** Beyond this many, the oldest grant is forgotten and the user is asked again. */
-export const maxGrants = 200;
+const maxGrants = 200;
 
 type Gated = Pick<OfferedTool, "id" | "approval">;
 

@@ -196,8 +196,9 @@ function createReader({ onDelta }: ModelRequest): Reader<Event> {
         const block = event.content_block;
 
         blocks[event.index] = block;
-        if (block.type === "tool_use")
+        if (block.type === "tool_use") {
           calls.set(event.index, { id: block.id, name: block.name, arguments: "" });
+        }
       } else if (event.type === "message_start") {
         count(event.message.usage);
       } else if (event.type === "message_delta") {

@@ -2,11 +2,15 @@
 // than the rest of a turn. What comes out of them is checked here.
 
 import { z } from "zod";
+import type { Usage } from "../../conversations/records.ts";
 import type { ModelRequest, ModelTarget } from "./model.ts";
 import { type Protocol, type Reader, StreamError, type StreamedReply } from "./protocol.ts";
 
 /** Text and reasoning together, which a turn holds in memory. It is about a million tokens. */
-export const maxReplyLength = 4_000_000;
+const maxReplyLength = 4_000_000;
+
+/** Far above any model's window, and low enough that sums of calls stay exact. */
+const maxTokensPerCall = 1e9;
 
 /** A missing id is made up later, and the model is told of a missing name. */
 const Text = z
@@ -28,8 +32,9 @@ export function createCheckedReader(
     if (typeof text !== "string") throw new TypeError("A delta is not text.");
 
     length += text.length;
-    if (length > maxReplyLength)
+    if (length > maxReplyLength) {
       throw new StreamError(`The reply is longer than ${maxReplyLength} characters.`);
+    }
 
     request.onDelta(type, text);
   };
@@ -42,11 +47,23 @@ export function createCheckedReader(
     reply(): StreamedReply | undefined {
       try {
         const reply = reader.reply();
+        const usage = reply?.usage && isCredible(reply.usage) ? reply.usage : undefined;
 
-        return reply && { ...reply, calls: Calls.parse(reply.calls) };
+        return reply && { ...reply, usage, calls: Calls.parse(reply.calls) };
       } catch {
         return undefined;
       }
     },
   };
+}
+
+/**
+ * Some servers report zeros when they have not counted, which would make the call free. And a
+ * user's own server could report less than nothing, which would refill their budget.
+ */
+function isCredible(usage: Usage): boolean {
+  const isCount = (count: number): boolean =>
+    Number.isInteger(count) && count >= 0 && count <= maxTokensPerCall;
+
+  return Object.values(usage).every(isCount) && usage.input + usage.output > 0;
 }

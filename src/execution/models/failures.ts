@@ -1,6 +1,8 @@
+import { readAtMost } from "../../platform/bytes.ts";
 import type { ProviderConnection } from "../../providers/connection.ts";
 import { reasonIn } from "../../providers/requests.ts";
 import { ModelError, type ModelFailure, type ModelRequest } from "./model.ts";
+import { maxErrorLength } from "./stream.ts";
 
 // No code for these is common to all providers, so their wording has to tell.
 const saysTooLong =
@@ -70,4 +72,20 @@ function retryAfterOf(headers: Headers, body: string): number | undefined {
     (/^[\d.]+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now());
 
   return Number.isNaN(delay) ? undefined : Math.max(delay, 0);
+}
+
+export async function errorBodyOf(response: Response): Promise<unknown> {
+  // The status stands even if the body breaks off.
+  const body = await readAtMost(response, maxErrorLength).catch(() => undefined);
+
+  return toErrorBody((await body?.text()) ?? "");
+}
+
+export function toErrorBody(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    // A proxy's error page says nothing that its status does not.
+    return text.trimStart().startsWith("<") ? "" : text;
+  }
 }

@@ -1,5 +1,3 @@
-import type { Usage } from "../../conversations/records.ts";
-import { readAtMost } from "../../platform/bytes.ts";
 import { findException } from "../../platform/errors.ts";
 import type { Fetch } from "../../platform/outbound.ts";
 import { withRoom } from "../../platform/room.ts";
@@ -8,19 +6,16 @@ import type { ProviderType } from "../../providers/tables.ts";
 import { anthropic } from "./anthropic.ts";
 import { chatCompletions } from "./chat-completions.ts";
 import { createCheckedReader } from "./checked-reader.ts";
-import { requestIdOf, toModelError } from "./failures.ts";
+import { errorBodyOf, requestIdOf, toErrorBody, toModelError } from "./failures.ts";
 import { type Model, ModelError, type ModelFailure, type ModelTarget } from "./model.ts";
 import { ollama } from "./ollama.ts";
 import { type Protocol, StreamError } from "./protocol.ts";
 import { responses } from "./responses.ts";
 import { droppingStaleReplays } from "./stale-replays.ts";
-import { maxErrorLength, readEvents, watchForStall } from "./stream.ts";
+import { readEvents, watchForStall } from "./stream.ts";
 
 /** Reasoning models can be silent for minutes before their first token. */
-export const defaultStallMs = 5 * 60_000;
-
-/** Far above any model's window, and low enough that sums of calls stay exact. */
-const maxTokensPerCall = 1e9;
+const defaultStallMs = 5 * 60_000;
 
 const protocols: Record<ProviderType, Protocol<unknown>> = {
   OpenAIChatCompletions: chatCompletions,
@@ -63,8 +58,9 @@ export function createModel(target: ModelTarget, fetch: Fetch, stallMs = default
         });
       });
 
-      if (!response.ok)
+      if (!response.ok) {
         throw toModelError(provider, request, response, await errorBodyOf(response));
+      }
       if (!response.body || response.headers.get("content-type")?.includes("html")) {
         throw failure("answered, but not as a model. Check its endpoint", "refused");
       }
@@ -76,9 +72,11 @@ export function createModel(target: ModelTarget, fetch: Fetch, stallMs = default
     } catch (error) {
       request.signal.throwIfAborted();
 
+      // What went wrong before the request was sent is not the provider's failure.
       if (!isSent || error instanceof ModelError || findException(error)) throw error;
-      if (response && error instanceof StreamError)
+      if (response && error instanceof StreamError) {
         throw toModelError(provider, request, response, error.body);
+      }
 
       // A connection that breaks or hangs after the reply's last event has lost nothing.
       if (!reader.reply()) {
@@ -95,40 +93,11 @@ export function createModel(target: ModelTarget, fetch: Fetch, stallMs = default
     const reply = reader.reply();
     if (!response || !reply) throw failure("ended its stream before the reply was over");
 
-    const usage = reply.usage && isCredible(reply.usage) ? reply.usage : undefined;
-
-    return { ...reply, usage, status: response.status, requestId: requestIdOf(response.headers) };
+    return { ...reply, status: response.status, requestId: requestIdOf(response.headers) };
   });
-}
-
-/**
- * Some servers report zeros when they have not counted, which would make the call free. And a
- * user's own server could report less than nothing, which would refill their budget.
- */
-function isCredible(usage: Usage): boolean {
-  const isCount = (count: number): boolean =>
-    Number.isInteger(count) && count >= 0 && count <= maxTokensPerCall;
-
-  return Object.values(usage).every(isCount) && usage.input + usage.output > 0;
 }
 
 /** Providers refuse half of a surrogate pair, which would fail each later turn that has it too. */
 function wellFormed(_key: string, value: unknown): unknown {
   return typeof value === "string" ? value.toWellFormed() : value;
-}
-
-async function errorBodyOf(response: Response): Promise<unknown> {
-  // The status stands even if the body breaks off.
-  const body = await readAtMost(response, maxErrorLength).catch(() => undefined);
-
-  return toErrorBody((await body?.text()) ?? "");
-}
-
-function toErrorBody(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    // A proxy's error page says nothing that its status does not.
-    return text.trimStart().startsWith("<") ? "" : text;
-  }
 }

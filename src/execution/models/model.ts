@@ -83,7 +83,7 @@ export interface ToolCall {
   arguments: string;
 }
 
-export interface ToolMessage {
+interface ToolMessage {
   role: "tool";
   callId: string;
   name: string;

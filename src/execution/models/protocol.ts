@@ -45,13 +45,10 @@ export function withOptions(ours: object, theirs: object): Record<string, unknow
 
   for (const [name, value] of Object.entries(theirs)) {
     const present = merged.get(name);
+    const areObjects = isJsonObject(present) && isJsonObject(value);
 
     if (value === null) merged.delete(name);
-    else
-      merged.set(
-        name,
-        isJsonObject(present) && isJsonObject(value) ? withOptions(present, value) : value,
-      );
+    else merged.set(name, areObjects ? withOptions(present, value) : value);
   }
 
   return Object.fromEntries(merged);

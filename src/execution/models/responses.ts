@@ -6,7 +6,9 @@ import type {
   ResponseInputItem,
   ResponseOutputItem,
   ResponseStreamEvent,
+  ResponseUsage,
 } from "openai/resources/responses/responses";
+import type { Usage } from "../../conversations/records.ts";
 import type {
   AssistantMessage,
   FilePart,
@@ -150,18 +152,20 @@ function createReader({ onDelta }: ModelRequest): Reader<ResponseStreamEvent> {
         ),
         stopReason:
           isRefusal || cut?.reason === "content_filter" ? "refusal" : cut ? "length" : "end",
-        usage: usage
-          ? {
-              input: usage.input_tokens,
-              output: usage.output_tokens,
-              cacheRead: usage.input_tokens_details?.cached_tokens ?? 0,
-              cacheWrite: usage.input_tokens_details?.cache_write_tokens ?? 0,
-              reasoning: usage.output_tokens_details?.reasoning_tokens ?? 0,
-            }
-          : undefined,
+        usage: usage ? toUsage(usage) : undefined,
         replay: isPlain || cut || endsInReasoning ? undefined : { items: replayed },
       };
     },
+  };
+}
+
+function toUsage(usage: ResponseUsage): Usage {
+  return {
+    input: usage.input_tokens,
+    output: usage.output_tokens,
+    cacheRead: usage.input_tokens_details?.cached_tokens ?? 0,
+    cacheWrite: usage.input_tokens_details?.cache_write_tokens ?? 0,
+    reasoning: usage.output_tokens_details?.reasoning_tokens ?? 0,
   };
 }
 

@@ -47,8 +47,9 @@ function inlineReferences(root: JsonSchema): JsonSchema {
 
     // OpenAI and Gemini refuse an array that does not describe its items.
     if (own.type === "array") own.items ??= {};
-    if (typeof $ref !== "string" || within.includes($ref) || inlinedLength > maxInlinedLength)
+    if (typeof $ref !== "string" || within.includes($ref) || inlinedLength > maxInlinedLength) {
       return own;
+    }
 
     const target = resolve(root, $ref);
     inlinedLength += JSON.stringify(target).length;

@@ -11,10 +11,10 @@ import { toParameters } from "./mcp-schemas.ts";
 import type { RemoteTool } from "./tool.ts";
 
 /** A list older than this is still used, and fetched again for later turns. */
-export const toolListLifeMs = 5 * 60_000;
+const toolListLifeMs = 5 * 60_000;
 
 /** How long a turn waits for a server that it has no list of, and how long the listing may go on. */
-export const listingPatienceMs = 5000;
+const listingPatienceMs = 5000;
 const listingTimeoutMs = 30_000;
 
 /** OpenAI refuses a longer one. */
@@ -50,24 +50,15 @@ export async function openServer(
     run: (values, signal) => session.call(tool.name, values, signal),
   });
 
+  const opened = { id, name, close: session.close };
+
   try {
-    return {
-      id,
-      name,
-      tools: (await listOf(services, server, limit)).map(toTool),
-      close: session.close,
-    };
+    return { ...opened, tools: (await listOf(services, server, limit)).map(toTool) };
   } catch (error) {
     const reason =
       findException(error)?.message ?? `The MCP server ${name} did not list its tools in time.`;
 
-    return {
-      id,
-      name,
-      tools: [],
-      warning: `${reason} The turn goes on without it.`,
-      close: session.close,
-    };
+    return { ...opened, tools: [], warning: `${reason} The turn goes on without it.` };
   }
 }
 

@@ -53,10 +53,12 @@ export function checkAnswers(payload: unknown, responseData: unknown): z.output<
     (question) => !asked.includes(question),
   );
 
-  if (missing !== undefined)
+  if (missing !== undefined) {
     throw new AgwException("InvalidParam", `There is no answer to: ${missing}`);
-  if (unknown !== undefined)
+  }
+  if (unknown !== undefined) {
     throw new AgwException("InvalidParam", `This was not asked: ${unknown.slice(0, 200)}`);
+  }
 
   return response;
 }

@@ -16,7 +16,7 @@ import type { RunningTurn } from "../engines/engine.ts";
 import { describeTool, type OpenServer } from "./mcp.ts";
 import type { RemoteTool, ToolResult } from "./tool.ts";
 
-export interface StdioUse {
+interface StdioUse {
   id: string;
   name: string;
   caller: Caller;

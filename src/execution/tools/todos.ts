@@ -5,7 +5,7 @@ import { AgwException } from "../../platform/errors.ts";
 import { newId } from "../../platform/ids.ts";
 import { type LocalResult, type LocalTool, parametersOf } from "./tool.ts";
 
-export const maxTodos = 100;
+const maxTodos = 100;
 
 const NewTodos = z.object({
   items: z
@@ -68,7 +68,11 @@ function todoTool<Schema extends z.ZodObject>(
   change: (todos: Todo[], values: z.output<Schema>) => Todo[],
 ): LocalTool {
   return {
-    ...{ kind: "local", name, description, approval: "never", isPlanSafe: true },
+    kind: "local",
+    name,
+    description,
+    approval: "never",
+    isPlanSafe: true,
     parameters: parametersOf(schema),
 
     apply({ turn, callId, values }): LocalResult {
@@ -86,6 +90,7 @@ function todoTool<Schema extends z.ZodObject>(
 function requireAll(todos: Todo[], ids: number[]): void {
   const unknown = ids.find((id) => !todos.some((todo) => todo.id === id));
 
-  if (unknown !== undefined)
+  if (unknown !== undefined) {
     throw new AgwException("InvalidParam", `The list has no item ${unknown}.`);
+  }
 }

@@ -43,7 +43,7 @@ export interface Question {
   payload: unknown;
 }
 
-export interface LocalCall {
+interface LocalCall {
   turn: RunningTurn;
   callId: string;
   values: Arguments;

@@ -31,23 +31,28 @@ export function offerTools(groups: ToolGroup[], { byName, isShared }: Policies):
   const groupNames = new Set(groups.map(({ name }) => name.toLowerCase()));
   const taken = new Set<string>();
 
+  /** A policy for the tool itself goes before one for its group. `name` is the one it is offered as. */
+  function policyFor(group: ToolGroup, tool: Tool, name: string): ToolPolicy | undefined {
+    const hasLostClash = name !== toToolName(tool.name);
+    const ownNames = hasLostClash ? [name] : [name, tool.name];
+    const own = ownNames
+      .filter((one) => !groupNames.has(one.toLowerCase()))
+      .map(policyOf)
+      .find(Boolean);
+
+    // Clashes come and go with servers, so a restriction on any name that it could have holds.
+    const aliases = [tool.name, toToolName(tool.name), qualifiedName(group.name, tool.name)];
+    const restrictions = hasLostClash && own ? [] : aliases.map(policyOf);
+
+    return tightened(own ?? policyOf(group.name), restrictions);
+  }
+
   return groups.flatMap((group) =>
     group.tools.flatMap((tool) => {
       const name = freeName(taken, group.name, tool.name);
       taken.add(name);
 
-      const hasLostClash = name !== toToolName(tool.name);
-      const ownNames = hasLostClash ? [name] : [name, tool.name];
-      const own = ownNames
-        .filter((one) => !groupNames.has(one.toLowerCase()))
-        .map(policyOf)
-        .find(Boolean);
-
-      // Clashes come and go with servers, so a restriction on any name that it could have holds.
-      const aliases = [tool.name, toToolName(tool.name), qualifiedName(group.name, tool.name)];
-      const restrictions = hasLostClash && own ? [] : aliases.map(policyOf);
-      const policy = tightened(own ?? policyOf(group.name), restrictions);
-
+      const policy = policyFor(group, tool, name);
       const id = `${group.id ?? group.name}/${tool.name}`;
 
       return policy === "off"

@@ -19,9 +19,9 @@ import type { RunningTurn } from "../engine.ts";
 import { callResult, failedCall } from "../records.ts";
 
 /** A Worker's request to another server may stay open for 15 minutes. */
-export const toolTimeoutMs = 10 * 60_000;
+const toolTimeoutMs = 10 * 60_000;
 
-export const maxCallsPerStep = 64;
+const maxCallsPerStep = 64;
 
 type Call = RecordOf<"call">;
 
@@ -84,8 +84,9 @@ async function judge(
   const approval = exchangeAbout(records, call, "tool-approval");
 
   if (approval?.answer?.kind === "tool-approval") {
-    if (!approval.answer.approved)
+    if (!approval.answer.approved) {
       return refuse("The user denied this call. The tool did not run.");
+    }
     await recordGrant(turn, tool, values, approval.answer.scope);
   } else if (approval) {
     return [];

@@ -28,16 +28,19 @@ export function estimateTranscript(
   model: AgentModel,
   overhead: number,
 ): number {
-  return passages.reduce(
-    (sum, passage) =>
-      Math.max(
-        sum + estimatePassage(passage, model),
-        passage.role === "user" || passage.countedTokens === undefined
-          ? 0
-          : passage.countedTokens + estimatePassage({ ...passage, text: "" }, model),
-      ),
-    overhead + estimateTokens(summary),
-  );
+  let tokens = overhead + estimateTokens(summary);
+
+  for (const passage of passages) {
+    tokens += estimatePassage(passage, model);
+
+    // The provider has counted the reply itself, but not yet the results of its calls.
+    if (passage.role === "assistant" && passage.countedTokens !== undefined) {
+      const uncounted = estimatePassage({ ...passage, text: "" }, model);
+      tokens = Math.max(tokens, passage.countedTokens + uncounted);
+    }
+  }
+
+  return tokens;
 }
 
 /**

@@ -14,7 +14,7 @@ import type { AgentPassage, Passage, Transcript, UserPassage } from "./transcrip
 const maxFileLength = 16 * MiB;
 const maxFiles = 50;
 
-export const maxResultTokens = 25_000;
+const maxResultTokens = 25_000;
 
 /** About what providers charge for a large image. A PDF's pages cannot be told from its size. */
 const tokensPerFile = 1600;
@@ -52,7 +52,9 @@ export function toMessages(
 
     if (files.has(part)) {
       return {
-        ...{ type: "file", name, mediaType },
+        type: "file",
+        name,
+        mediaType,
         // A request lives as long as its reply streams, and must not hold its files all that time.
         get base64(): string {
           return turn.readFile(data);

@@ -14,10 +14,10 @@ import { estimateTokens } from "../../tokens.ts";
 import type { RunningTurn } from "../engine.ts";
 import type { AgentModel } from "./agent.ts";
 
-export const retryDelaysMs = [500, 1000, 2000, 4000];
+const retryDelaysMs = [500, 1000, 2000, 4000];
 
 /** A provider that asks for a longer wait than this is not tried again. */
-export const maxRetryAfterMs = 60_000;
+const maxRetryAfterMs = 60_000;
 
 export interface ModelCall extends Omit<ModelRequest, "signal" | "onDelta"> {
   purpose: ModelRequestNote["purpose"];

@@ -11,7 +11,7 @@ import { recordsOf } from "./reply.ts";
 import { readTranscript, type Transcript, type UserPassage } from "./transcript.ts";
 
 /** The share of the input budget at which older passages are summarised. */
-export const compactionThreshold = 0.85;
+const compactionThreshold = 0.85;
 
 /** How providers answer a request whose content they do not take. */
 const contentStatuses = [400, 404, 413, 415, 422];
@@ -44,7 +44,11 @@ export function createStepper(turn: RunningTurn, agent: Agent): () => Promise<vo
     const files = pickFiles(transcript, fileFilters[0] ?? Boolean);
 
     return {
-      ...{ purpose: "step", estimatedInput, system, tools, forbidsCalls },
+      purpose: "step",
+      estimatedInput,
+      system,
+      tools,
+      forbidsCalls,
       messages: toMessages(turn, model, transcript, files),
       fileLength: [...files].reduce((sum, { data }) => sum + data.length, 0),
       responseSchema: hasSchema ? agent.responseSchema : undefined,
@@ -68,8 +72,9 @@ export function createStepper(turn: RunningTurn, agent: Agent): () => Promise<vo
     let transcript = readTranscript(turn);
     const size = (): number => estimateTranscript(transcript, model, overhead);
 
-    if (size() > budget * compactionThreshold)
+    if (size() > budget * compactionThreshold) {
       transcript = await compact(turn, model, transcript, budget);
+    }
 
     while (true) {
       const call = toCall(transcript, system, size());

@@ -14,7 +14,7 @@ import { denialOf, requestsIn, unsentAnswers } from "./requests.ts";
 import { cancelTask, fetchTask, isPaused, RemoteTask } from "./task.ts";
 
 /** Ends the exchange with an agent that asks again whenever it is denied. */
-export const maxMessagesPerTurn = 100;
+const maxMessagesPerTurn = 100;
 
 const failures: Partial<Record<TaskState, string>> = {
   [TaskState.TASK_STATE_FAILED]: "It reports a failure.",

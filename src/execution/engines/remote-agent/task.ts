@@ -40,7 +40,7 @@ export function isPaused(status: TaskStatus | undefined): boolean {
 }
 
 /** Whether the agent has stopped working, for now or for good. */
-export function isSettled(status: TaskStatus | undefined): status is TaskStatus {
+function isSettled(status: TaskStatus | undefined): status is TaskStatus {
   return status !== undefined && status.state > TaskState.TASK_STATE_WORKING;
 }
 
@@ -175,8 +175,9 @@ export class RemoteTask {
         if (payload && (takesPieces || payload.$case !== "artifactUpdate")) this.#show(payload);
 
         // A reply's stream may begin with the task as it was, still paused.
-        if (isSettled(this.#status) && !(payload?.$case === "task" && isPaused(this.#status)))
+        if (isSettled(this.#status) && !(payload?.$case === "task" && isPaused(this.#status))) {
           return;
+        }
       }
     });
   }
