@@ -27,7 +27,7 @@ export async function packGateway(target = gatewayFolder): Promise<void> {
   const { experimental_readRawConfig } = await import("wrangler");
   const { rawConfig } = await experimental_readRawConfig({ config: sourceConfigPath });
   const main = fromRoot(packed("worker.js"));
-  const config = { ...rawConfig, main, build: undefined, no_bundle: true };
+  const config = { ...rawConfig, main, build: undefined, alias: undefined, no_bundle: true };
   await writeFile(inTarget(configPath), JSON.stringify(config, null, 2));
 
   // The bundler heads each file's code with a comment that names the file.

@@ -1,4 +1,5 @@
 import { type Context, Hono } from "hono";
+import { TrieRouter } from "hono/router/trie-router";
 import { createA2aApp } from "./a2a/routes.ts";
 import { browserPolicy } from "./auth/browser-policy.ts";
 import { serveRoute } from "./auth/guard.ts";
@@ -22,7 +23,8 @@ type App = Hono<AppEnv>;
 
 /** The routes that a Worker of this role serves. */
 export function createApp(role: HostRole): App {
-  const app = new Hono<AppEnv>({ strict: false });
+  // By default Hono first tries to build a RegExp router, which cannot hold these routes.
+  const app = new Hono<AppEnv>({ strict: false, router: new TrieRouter() });
 
   app.use(traceRequests, ...browserPolicy);
   app.onError((error, { var: { log } }) => failureResponse(toPublicError(error, log), log.traceId));

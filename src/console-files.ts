@@ -2,8 +2,6 @@ import { Hono } from "hono";
 import { AgwException } from "./platform/errors.ts";
 import type { AppEnv } from "./platform/route.ts";
 
-type FilesEnv = AppEnv & { Bindings: { ASSETS: Fetcher } };
-
 /** A mistyped address of a program gets an error, even in a browser. */
 const programPaths = /^\/(api|v1|mcp|a2a|openapi|scalar|console|\.well-known)(\/|$)/i;
 
@@ -22,7 +20,7 @@ const contentSecurityPolicy = [
 ].join("; ");
 
 /** The console's built files, and its one page at each address that a browser may open. */
-export const consoleFiles = new Hono<FilesEnv>()
+export const consoleFiles = new Hono<AppEnv>()
   .get("/console/assets/*", async (context) => {
     const file = await context.env.ASSETS.fetch(context.req.raw);
     if (file.status === 404) return context.notFound();
@@ -36,8 +34,9 @@ export const consoleFiles = new Hono<FilesEnv>()
     if (!wantsPage || programPaths.test(req.path)) return context.notFound();
 
     const page = await env.ASSETS.fetch(new URL("/console/", req.url));
-    if (!page.ok)
+    if (!page.ok) {
       throw new AgwException("RouteNotFound", "This server was built without its console.");
+    }
 
     return withHeader(page, "content-security-policy", contentSecurityPolicy);
   });

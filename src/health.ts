@@ -5,6 +5,7 @@ import { apiMajorVersion, successResponse } from "./platform/envelope.ts";
 import type { AppEnv, RouteContract } from "./platform/route.ts";
 import { createServices } from "./platform/services.ts";
 import { readSettings } from "./platform/settings.ts";
+import { statement } from "./platform/sql/drivers.ts";
 
 /** A route that answers before the server is set up, and so gets no services. */
 export interface StatusRoute extends RouteContract<"open"> {
@@ -67,7 +68,7 @@ const ready: StatusRoute = {
   async respond(context): Promise<Response> {
     try {
       const { driver, settings } = createServices(context.env, context.var.log);
-      await driver([{ sql: "select 1", params: [] }]);
+      await driver([statement("select 1")]);
 
       return Response.json({ status: "ready", hostProfile: settings.hostRole });
     } catch (error) {

@@ -1,8 +1,8 @@
 import { createApp } from "./app.ts";
+import { skipUnreadBody } from "./platform/bodies.ts";
 import type { Env } from "./platform/env.ts";
 import { failureResponse } from "./platform/envelope.ts";
 import { createLog, toPublicError } from "./platform/log.ts";
-import { skipUnreadBody } from "./platform/request-body.ts";
 import { readSettings } from "./platform/settings.ts";
 
 export { Janitor } from "./conversations/janitor.ts";

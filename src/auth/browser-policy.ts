@@ -3,7 +3,7 @@ import { cors } from "hono/cors";
 import { AgwException } from "../platform/errors.ts";
 import type { AppEnv } from "../platform/route.ts";
 import { readSettings } from "../platform/settings.ts";
-import { publicOriginOf, trustOf } from "./origin.ts";
+import { isHttps, trustOf } from "./origin.ts";
 
 /** What an answer gets unless it says otherwise. A page brings its own content security policy. */
 const defaultHeaders = Object.entries({
@@ -24,7 +24,7 @@ const addSecurityHeaders: MiddlewareHandler<AppEnv> = async (context, next) => {
     if (!headers.has(name)) headers.set(name, value);
   }
   if (status === 401) headers.set("www-authenticate", "Bearer");
-  if (publicOriginOf(context).startsWith("https:") && !readSettings(context.env).isDevelopment) {
+  if (isHttps(context) && !readSettings(context.env).isDevelopment) {
     headers.set("strict-transport-security", "max-age=31536000");
   }
 };

@@ -13,10 +13,12 @@ export function randomToken(): string {
   return base64url.encode(crypto.getRandomValues(new Uint8Array(32)));
 }
 
-export async function hashToken(token: string): Promise<string> {
-  const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(token));
+export async function sha256(text: string): Promise<Uint8Array> {
+  return new Uint8Array(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(text)));
+}
 
-  return new Uint8Array(digest).toHex();
+export async function hashToken(token: string): Promise<string> {
+  return (await sha256(token)).toHex();
 }
 
 export function timeIn(milliseconds: number): string {

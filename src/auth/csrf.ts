@@ -35,8 +35,8 @@ export async function checkCsrfToken(
 ): Promise<void> {
   const cookie = getCookie(context, cookieName);
   const token = context.req.header("x-csrf-token");
-  if (cookie && token && (await timingSafeEqual(token, await tokenFor(vault, cookie, caller))))
-    return;
+  const expected = cookie && (await tokenFor(vault, cookie, caller));
+  if (token && expected && (await timingSafeEqual(token, expected))) return;
 
   throw new AgwException(
     "CsrfCheckFailed",

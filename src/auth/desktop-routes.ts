@@ -8,7 +8,7 @@ import { Id } from "../platform/ids.ts";
 import { route } from "../platform/route.ts";
 import type { Services } from "../platform/services.ts";
 import { violates } from "../platform/sql/drivers.ts";
-import { authenticationRequired, hashToken } from "./credentials.ts";
+import { authenticationRequired, hashToken, sha256 } from "./credentials.ts";
 import { failureLimit } from "./failure-limit.ts";
 import { bearerOffer, bearerTokenOf, identify } from "./identify.ts";
 import { newKey } from "./keys.ts";
@@ -62,7 +62,7 @@ async function redeem(
 ): Promise<z.output<typeof DesktopKey> | undefined> {
   if (!/^[\w.~-]{43,128}$/.test(verifier)) return undefined;
 
-  const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(verifier));
+  const challenge = base64url.encode(await sha256(verifier));
   const isTheCode = eq(desktopCodes.codeHash, await hashToken(code));
 
   const selectGrant = database
@@ -76,7 +76,7 @@ async function redeem(
     .where(
       and(
         isTheCode,
-        eq(desktopCodes.challenge, base64url.encode(new Uint8Array(digest))),
+        eq(desktopCodes.challenge, challenge),
         gt(desktopCodes.expireTime, now()),
         inList(
           desktopCodes.loginProvider,

@@ -39,11 +39,12 @@ export async function offersOf(
   token: string | undefined = bearerTokenOf(context),
 ): Promise<Offer[]> {
   const bearer = token ? [await bearerOffer(token)] : [];
-  const login = trustOf(context) === "cookie" && loginTokenOf(context);
+  const login = loginTokenOf(context);
+  if (!login || trustOf(context) !== "cookie") return bearer;
 
   // A browser adds its cookies to every WebSocket. An embedded page must never act as whoever is
   // signed in to the gateway in that browser, not even once its token has expired.
-  if (!login || bearer[0]?.kind === "embedding") return bearer;
+  if (bearer[0]?.kind === "embedding") return bearer;
 
   return [{ kind: "login", tokenHash: await hashToken(login) }, ...bearer];
 }

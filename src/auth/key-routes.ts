@@ -3,7 +3,7 @@ import { z } from "zod";
 import { now } from "../platform/audit.ts";
 import { scopes } from "../platform/caller.ts";
 import { AgwException } from "../platform/errors.ts";
-import { Id } from "../platform/ids.ts";
+import { IdParams } from "../platform/ownership.ts";
 import { route } from "../platform/route.ts";
 import { explain } from "../platform/writes.ts";
 import { ApiKey, newKey, toApiKey } from "./keys.ts";
@@ -89,7 +89,7 @@ const revokeKey = route(
     path: "/api/auth/tokens/{id}",
     summary: "Revoke an API key",
     access: "login",
-    params: z.object({ id: Id }),
+    params: IdParams,
     errors: ["ApiTokenNotFound"],
   },
   async ({ caller, params, ...services }) => {

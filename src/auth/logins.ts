@@ -7,7 +7,7 @@ import type { AppEnv } from "../platform/route.ts";
 import type { Services } from "../platform/services.ts";
 import { type Account, writeFor } from "./accounts.ts";
 import { deleteExpired, hashToken, newCredential, timeIn } from "./credentials.ts";
-import { publicOriginOf } from "./origin.ts";
+import { isHttps } from "./origin.ts";
 import { revoke } from "./revocation.ts";
 import { credentials } from "./tables.ts";
 
@@ -20,12 +20,7 @@ export const loginLifetimeMs = 12 * 60 * 60 * 1000;
 export const longestLoginMs = 30 * 24 * 60 * 60 * 1000;
 
 export function cookieOptions(context: Context<AppEnv>, sameSite: "Lax" | "Strict"): CookieOptions {
-  return {
-    httpOnly: true,
-    path: "/",
-    sameSite,
-    secure: publicOriginOf(context).startsWith("https:"),
-  };
+  return { httpOnly: true, path: "/", sameSite, secure: isHttps(context) };
 }
 
 export function loginTokenOf(context: Context<AppEnv>): string | undefined {

@@ -7,6 +7,10 @@ export function publicOriginOf({ env, req }: Context<AppEnv>): string {
   return readSettings(env).publicOrigin ?? new URL(req.url).origin;
 }
 
+export function isHttps({ env, req }: Context<AppEnv>): boolean {
+  return (readSettings(env).publicOrigin ?? req.url).startsWith("https:");
+}
+
 /**
  * What the page that sent a request may use: also the user's cookie, only a token of its own, or
  * nothing. A request without an `Origin` is not from another origin's script.

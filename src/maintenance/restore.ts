@@ -11,7 +11,7 @@ import { type Database, inList } from "../platform/database.ts";
 import { AgwException } from "../platform/errors.ts";
 import { invalidField } from "../platform/fields.ts";
 import { route } from "../platform/route.ts";
-import type { Driver, Statement } from "../platform/sql/drivers.ts";
+import { type Driver, type Statement, statement } from "../platform/sql/drivers.ts";
 import { migrationNames } from "../platform/sql/migrate.ts";
 import {
   quoted,
@@ -119,10 +119,9 @@ async function tablesInUse(driver: Driver): Promise<string[]> {
   const names = (await storedTables(driver)).map(({ name }) => name);
 
   const results = await driver(
-    names.map((name) => ({
-      sql: `select rowid from ${quoted(name)} where ${rowsInUse[name] ?? "true"} limit 1`,
-      params: [],
-    })),
+    names.map((name) =>
+      statement(`select rowid from ${quoted(name)} where ${rowsInUse[name] ?? "true"} limit 1`),
+    ),
   );
 
   return names.filter((_name, index) => results[index]?.length);

@@ -1,9 +1,9 @@
 import type { Context } from "hono";
 import { admitBearer } from "../auth/identify.ts";
 import { maxMessageBytes } from "../conversations/input.ts";
+import { readJson } from "../platform/bodies.ts";
 import { httpStatusOf } from "../platform/errors.ts";
 import { toPublicError } from "../platform/log.ts";
-import { readJson } from "../platform/request-body.ts";
 import type { AppEnv } from "../platform/route.ts";
 
 const parseError = -32700;

@@ -3,8 +3,6 @@ import type { AppEnv } from "../platform/route.ts";
 import { readSettings } from "../platform/settings.ts";
 import type { ContractsByTag } from "./document.ts";
 
-type ReferenceEnv = AppEnv & { Bindings: { ASSETS: Fetcher } };
-
 const documentPath = "/openapi/v1.json";
 const scriptPath = "/scalar/standalone.js";
 
@@ -39,14 +37,14 @@ const contentSecurityPolicy =
   "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; " +
   "frame-ancestors 'none'";
 
-const inDevelopment: MiddlewareHandler<ReferenceEnv> = async (context, next) =>
+const inDevelopment: MiddlewareHandler<AppEnv> = async (context, next) =>
   readSettings(context.env).isDevelopment ? next() : context.notFound();
 
 /** The OpenAPI document of these routes, and Scalar's page for it. */
-export function createReference(contractsByTag: ContractsByTag): Hono<ReferenceEnv> {
+export function createReference(contractsByTag: ContractsByTag): Hono<AppEnv> {
   let document: object | undefined;
 
-  return new Hono<ReferenceEnv>()
+  return new Hono<AppEnv>()
     .get(documentPath, inDevelopment, async (context) => {
       const { createDocument } = await import("./document.ts");
       document ??= createDocument(contractsByTag);

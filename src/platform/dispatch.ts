@@ -1,8 +1,8 @@
 import type { Context } from "hono";
 import { bind } from "./binding.ts";
+import { maxJsonBodyBytes, readForm, readJson } from "./bodies.ts";
 import type { Caller } from "./caller.ts";
 import { successResponse } from "./envelope.ts";
-import { maxJsonBodyBytes, readForm, readJson } from "./request-body.ts";
 import type { AppEnv, Route } from "./route.ts";
 import type { Services } from "./services.ts";
 

@@ -5,6 +5,7 @@ export interface Env {
   HUBS: DurableObjectNamespace;
   JANITOR: DurableObjectNamespace;
   RUNNERS: DurableObjectNamespace;
+  ASSETS: Fetcher;
   /** Only under the local start command: a network that has no private addresses. */
   PUBLIC_NETWORK?: Fetcher;
 }

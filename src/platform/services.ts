@@ -3,7 +3,7 @@ import type { Env } from "./env.ts";
 import type { Log } from "./log.ts";
 import { readSettings, requireSecrets, type Settings } from "./settings.ts";
 import { createDriver, type Driver } from "./sql/drivers.ts";
-import { migrate } from "./sql/migrate.ts";
+import { migratingFirst } from "./sql/migrate.ts";
 import { createVault, type Vault } from "./vault.ts";
 
 /** What a request, a command or a turn works with. Cheap to make. */
@@ -25,11 +25,11 @@ export function createServices(env: Env, log: Log): Services {
   const vault = createVault(requireSecrets(settings));
   const run = createDriver(env.DATABASE, settings);
 
-  const driver: Driver = async (statements) => {
-    if (!isMigrated) await migrate(run);
+  const driver: Driver = async (statements, timeoutMs) => {
+    const results = await (isMigrated ? run : migratingFirst(run))(statements, timeoutMs);
     isMigrated = true;
 
-    return run(statements);
+    return results;
   };
 
   return { env, settings, driver, database: createDatabase(driver), vault, log };

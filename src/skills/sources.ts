@@ -1,5 +1,6 @@
 import { bind } from "../platform/binding.ts";
-import { formatLimit, MiB, readAtMost } from "../platform/bytes.ts";
+import { readAtMost } from "../platform/bodies.ts";
+import { formatLimit, MiB } from "../platform/bytes.ts";
 import { AgwException } from "../platform/errors.ts";
 import { invalidField } from "../platform/fields.ts";
 import { checkOutboundUrl, createOutboundFetch } from "../platform/outbound.ts";

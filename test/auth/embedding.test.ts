@@ -99,7 +99,6 @@ test.each([
   ["externalId", 2 ** 53],
   ["application", "https://accounts.example.com"],
   ["agentIds", []],
-  ["expiresInSeconds", 3601],
 ])("no token is given if %s is %j", async (field, value) => {
   await expect(tokenFor({ [field]: value })).rejects.toMatchObject({
     code: 4000001,

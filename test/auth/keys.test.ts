@@ -56,7 +56,6 @@ test("names of keys are unique in any letter case", async () => {
 
 test.each([
   ["name", " "],
-  ["name", "n".repeat(65)],
   ["scope", "admin"],
   ["expiresAt", "2020-01-01T00:00:00Z"],
   ["expiresAt", "2999-01-01T00:00:00"],

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { NewAgent } from "../../src/agents/contracts.ts";
 import { equipmentFields } from "../../src/agents/equipment.ts";
 import { EndpointSettings } from "../../src/agents/remote/contracts.ts";
+import { authRoutes } from "../../src/auth/routes.ts";
 import { Updates } from "../../src/cli/runner/updates.ts";
 import { pickFiles, toMessages } from "../../src/execution/engines/agent-loop/messages.ts";
 import { recordGrant } from "../../src/execution/engines/approval.ts";
@@ -15,8 +16,10 @@ import { toParameters } from "../../src/execution/tools/mcp-schemas.ts";
 import { todoTools } from "../../src/execution/tools/todos.ts";
 import { splitFrame } from "../../src/hub/signalr.ts";
 import { bind, parseJson } from "../../src/platform/binding.ts";
+import { maxJsonBodyBytes, readJson } from "../../src/platform/bodies.ts";
 import { emptyId } from "../../src/platform/ids.ts";
 import { checkingEveryHop } from "../../src/platform/outbound.ts";
+import { PageQuery } from "../../src/platform/paging.ts";
 import { ProviderInput } from "../../src/providers/contracts.ts";
 import { createReader } from "../../src/providers/discovery/reader.ts";
 import { Roster } from "../../src/runners/roster.ts";
@@ -35,6 +38,9 @@ const list = (length, item) => Array.from({ length }, (_, index) => item(index))
 const objectOf = (bytes) => ({ a: text(bytes - 8) });
 
 const agentField = (name, value) => bind(NewAgent.shape[name], value);
+const bodyField = (operationId, name, value) =>
+  bind(authRoutes.find((route) => route.operationId === operationId).body.shape[name], value);
+const tokenField = (name, value) => bodyField("createEmbeddingToken", name, value);
 const credentials = (count, headers) =>
   bind(EndpointSettings, {
     cardUrl: "a",
@@ -82,6 +88,32 @@ function streamOf(bytes) {
 
 test.for([
   ["levels of JSON", 64, "64", (depth) => parseJson("[".repeat(depth) + "]".repeat(depth), "It")],
+  [
+    "bytes of a JSON body",
+    MiB,
+    "1 MiB",
+    (bytes) => readJson(new Response("{}".padEnd(bytes)), maxJsonBodyBytes),
+  ],
+  ["items of a page", 100, "100", (pageSize) => bind(PageQuery, { pageSize })],
+  [
+    "characters of a key's name",
+    64,
+    "64",
+    (length) => bodyField("createApiKey", "name", text(length)),
+  ],
+  [
+    "seconds of an embedding token",
+    3600,
+    "3600",
+    (seconds) => tokenField("expiresInSeconds", seconds),
+  ],
+  [
+    "agents of an embedding token",
+    16,
+    "16",
+    (count) => tokenField("agentIds", Array(count).fill(emptyId)),
+  ],
+  ["characters of an external id", 128, "128", (length) => tokenField("externalId", text(length))],
   ["records of a hub frame", 256, "256", (count) => splitFrame("{}\x1e".repeat(count))],
   ["redirects", 5, "5", redirects],
   ["to-do items", 100, "100", addTodos],

@@ -2,10 +2,14 @@
 
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { fetchCard } from "../../src/agents/remote/card.ts";
+import { createProviderCalls } from "../../src/auth/sign-in/provider-calls.ts";
 import { confirmListener } from "../../src/conversations/following.ts";
 import { webTools } from "../../src/execution/tools/web.ts";
 import { createDatabase } from "../../src/platform/database.ts";
+import { createServices } from "../../src/platform/services.ts";
 import { createDriver } from "../../src/platform/sql/drivers.ts";
+import { migrate } from "../../src/platform/sql/migrate.ts";
+import { takeSnapshot } from "../../src/platform/sql/snapshots.ts";
 import { unlessAborted } from "../../src/platform/time.ts";
 import { createReader } from "../../src/providers/discovery/reader.ts";
 import { readRemoteSkill } from "../../src/skills/sources.ts";
@@ -39,8 +43,28 @@ async function callModel() {
   throw new Error((await modelAt(provider, { send: silent })()).error);
 }
 
+/** The driver of a database that is empty, and never answers a batch that holds these words. */
+function driverStuckAt(words) {
+  const DATABASE = {
+    prepare: (sql) => ({ bind: () => sql }),
+    batch: async (all) =>
+      all.join().includes(words) ? silent() : all.map(() => ({ results: [] })),
+  };
+
+  return createServices({ DATABASE, AGW_SECRET: "s".repeat(32), AGW_ADMIN_PASSWORD: "p".repeat(8) })
+    .driver;
+}
+
 test.for([
   ["the database", 10, "not available", () => createDriver({ batch: silent }, {})([])],
+  ["a migration", 120, "not available", () => migrate(driverStuckAt("insert into applied"))],
+  [
+    "a backup's snapshot",
+    30,
+    "not available",
+    () => takeSnapshot(driverStuckAt("create table"), [{ name: "users", columns: ["id"] }]),
+  ],
+  ["a login provider", 15, "15 s", () => createProviderCalls(false).getJson(url)],
   ["a remote agent's card", 15, "in time", () => fetchCard(services, url, [])],
   ["a discovery", 20, "20 seconds", () => createReader(silent, provider)("/models")],
   [

@@ -7,8 +7,8 @@ import bundled from "../../migrations/migrations.js";
 import { credentials, users } from "../../src/auth/tables.ts";
 import { createDatabase, type Database, inList } from "../../src/platform/database.ts";
 import { createLog } from "../../src/platform/log.ts";
-import { createDriver, type Driver, violates } from "../../src/platform/sql/drivers.ts";
-import { migrate } from "../../src/platform/sql/migrate.ts";
+import { createDriver, type Driver, statement, violates } from "../../src/platform/sql/drivers.ts";
+import { migrate, migratingFirst } from "../../src/platform/sql/migrate.ts";
 import { startLibsqlServer } from "../support/libsql-server.ts";
 
 const createTime = "2026-01-01T00:00:00.000Z";
@@ -36,7 +36,7 @@ describe.each(Object.keys(engines))("on %s", (engine) => {
   let driver: Driver;
   let database: Database;
   let stop: () => unknown;
-  const query = async (sql, ...params) => (await driver([{ sql, params }]))[0];
+  const query = async (sql, ...params) => (await driver([statement(sql, ...params)]))[0];
 
   beforeAll(async () => {
     [driver, stop] = await engines[engine]();
@@ -60,6 +60,29 @@ describe.each(Object.keys(engines))("on %s", (engine) => {
 
     expect((await query("select name from applied_migrations")).flat()).toEqual(
       bundled.journal.entries.map(({ tag }) => tag),
+    );
+  });
+
+  test("the first statements take one round trip, and run once even if a migration is due", async () => {
+    await query("create table visits (number)");
+    const visit = [statement("insert into visits values (1) returning number")];
+    const counted = vi.fn(driver);
+
+    expect(await migratingFirst(counted)(visit)).toEqual([[[1]]]);
+    expect(counted).toHaveBeenCalledOnce();
+
+    // The newest migration is made to look due, and only its record is let through.
+    await query(
+      "delete from applied_migrations where name = ?",
+      bundled.journal.entries.at(-1).tag,
+    );
+    const recording = (statements) =>
+      driver(statements[0].sql.startsWith("insert into applied") ? [statements[0]] : statements);
+
+    expect(await migratingFirst(recording)(visit)).toEqual([[[1]]]);
+    expect(await query("select count(*) as total from visits")).toEqual([[2]]);
+    expect(await query("select * from applied_migrations")).toHaveLength(
+      bundled.journal.entries.length,
     );
   });
 
@@ -130,7 +153,7 @@ describe.each(Object.keys(engines))("on %s", (engine) => {
 });
 
 describe("a libSQL server", () => {
-  const ping = [{ sql: "select 1", params: [] }];
+  const ping = [statement("select 1")];
   const unavailable = { kind: "DatabaseUnavailable" };
 
   test("that hangs times out, and its request is dropped", async () => {
@@ -163,14 +186,13 @@ describe("a libSQL server", () => {
   });
 });
 
-test("a D1 that hangs times out", async () => {
-  const d1 = { batch: () => new Promise(() => {}) };
+test("first statements that meet an outage are not sent again, since they may have run", async () => {
+  const d1 = { batch: vi.fn().mockRejectedValue(new Error()), prepare: () => ({ bind() {} }) };
 
-  await expect(createDriver(d1, {})([], 10)).rejects.toMatchObject({ kind: "DatabaseUnavailable" });
+  await expect(migratingFirst(createDriver(d1, {}))([])).rejects.toThrow("not available");
+  expect(d1.batch).toHaveBeenCalledOnce();
 });
 
-// drizzle-kit rebuilds a table between two such pragmas. In a transaction they do nothing, so
-// dropping the old table would delete the rows that refer to it.
 test.each([
   ["Network connection lost.", "Try again"],
   ["D1 DB is overloaded. Too many requests queued.", "Try again"],
@@ -185,6 +207,8 @@ test.each([
   });
 });
 
+// drizzle-kit rebuilds a table between two such pragmas. In a transaction they do nothing, so
+// dropping the old table would delete the rows that refer to it.
 test("no migration counts on turning foreign keys off", () => {
   for (const file of readdirSync("migrations").filter((name) => name.endsWith(".sql"))) {
     expect(readFileSync(`migrations/${file}`, "utf8")).not.toMatch(/pragma foreign_keys/i);

@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { readAtMost, takingTurns } from "../../src/platform/bodies.ts";
 import { MiB } from "../../src/platform/bytes.ts";
-import { readJson } from "../../src/platform/request-body.ts";
 import { claimLifeMs, withRoom } from "../../src/platform/room.ts";
 
 beforeEach(() => vi.useFakeTimers());
@@ -67,21 +67,38 @@ test("of messages that are in memory already, no more than 32 MiB are kept", asy
   expect(await statusesOf([...arrived, message(16)])).toBe("runs waits ServerBusy runs waits");
 });
 
-test("a body of unknown length waits only if it turns out to be large", async () => {
+test("24 MiB run at once, and not a byte more", async () => {
+  const [most, rest] = [message(16), message(8)];
+  expect(await statusesOf([most, rest])).toBe("runs runs");
+
+  rest.end();
+  expect(await statusesOf([message(8 + 1 / MiB)])).toBe("waits");
+});
+
+function readAsStream({ body }, maxBytes) {
+  let size = 0;
+
+  return new Response(takingTurns(body, maxBytes, (chunk) => (size += chunk.byteLength))).blob();
+}
+
+test.each([
+  ["of unknown length", readAtMost, {}],
+  ["that is compressed", readAtMost, { "content-length": "9", "content-encoding": "gzip" }],
+  ["that a library reads", readAsStream, {}],
+])("a download %s waits only if it turns out to be over 1 MiB", async (_, read, headers) => {
   const holder = message(16);
-  const read = [];
+  const sizes = [];
 
-  for (const length of [10, 2 * MiB]) {
-    const body = new Blob([JSON.stringify("x".repeat(length))]).stream();
-    const request = new Request("https://example.com", { method: "POST", body, duplex: "half" });
+  for (const length of [MiB, MiB + 1]) {
+    const response = new Response(new Uint8Array(length), { headers });
 
-    void readJson(request, 16 * MiB).then((text) => read.push(text.length));
+    void read(response, 16 * MiB).then(({ size }) => sizes.push(size));
   }
 
-  await vi.waitFor(() => expect(read).toEqual([10]));
+  await vi.waitFor(() => expect(sizes).toEqual([MiB]));
   await vi.advanceTimersByTimeAsync(1000);
-  expect(read).toEqual([10]);
+  expect(sizes).toEqual([MiB]);
 
   holder.end();
-  await vi.waitFor(() => expect(read).toEqual([10, 2 * MiB]));
+  await vi.waitFor(() => expect(sizes).toEqual([MiB, MiB + 1]));
 });

@@ -2,7 +2,8 @@
 
 import { z } from "zod";
 import { isJsonObject, parseJson } from "../../platform/binding.ts";
-import { formatLimit, KiB, readAtMost } from "../../platform/bytes.ts";
+import { readAtMost } from "../../platform/bodies.ts";
+import { formatLimit, KiB } from "../../platform/bytes.ts";
 import { AgwException, findException } from "../../platform/errors.ts";
 import { checkOutboundUrl } from "../../platform/outbound.ts";
 import type { Services } from "../../platform/services.ts";

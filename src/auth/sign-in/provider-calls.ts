@@ -1,5 +1,6 @@
 import { isJsonObject } from "../../platform/binding.ts";
-import { formatLimit, MiB, readAtMost } from "../../platform/bytes.ts";
+import { readAtMost } from "../../platform/bodies.ts";
+import { formatLimit, MiB } from "../../platform/bytes.ts";
 import { isProviderUrl } from "../../platform/login-providers.ts";
 import { within } from "../../platform/time.ts";
 import { LoginFailure } from "./failure.ts";
@@ -64,8 +65,9 @@ export function createProviderCalls(isDevelopment: boolean): ProviderCalls {
   async function getJson(url: string, accessToken?: string): Promise<Record<string, unknown>> {
     const headers = accessToken ? { authorization: `Bearer ${accessToken}` } : undefined;
     const response = await call(url, { headers });
-    if (!response.ok)
+    if (!response.ok) {
       throw new LoginFailure("provider-rejected", `${url} answered ${response.status}.`);
+    }
 
     const value = await response.json().catch(() => undefined);
     if (isJsonObject(value)) return value;

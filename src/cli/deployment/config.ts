@@ -33,6 +33,11 @@ export async function deploymentOf(
     ...base,
     // The file is written outside the package, so its paths are absolute.
     main: join(packageRoot, String(base.main)),
+    alias:
+      base.alias &&
+      Object.fromEntries(
+        Object.entries(base.alias).map(([name, path]) => [name, join(packageRoot, path)]),
+      ),
     build: { ...base.build, cwd: packageRoot },
     assets: { ...base.assets, directory: join(packageRoot, String(base.assets?.directory)) },
     // Otherwise a deploy drops every setting that it does not repeat.

@@ -1,4 +1,4 @@
-import { readAtMost } from "../../platform/bytes.ts";
+import { readAtMost } from "../../platform/bodies.ts";
 import type { ProviderConnection } from "../../providers/connection.ts";
 import { reasonIn } from "../../providers/requests.ts";
 import { ModelError, type ModelFailure, type ModelRequest } from "./model.ts";

@@ -7,6 +7,10 @@ export interface Statement {
   params: unknown[];
 }
 
+export function statement(sql: string, ...params: unknown[]): Statement {
+  return { sql, params };
+}
+
 export type Rows = unknown[][];
 
 /** Runs statements in one round trip and one transaction. */

@@ -1,6 +1,6 @@
 // D1 holds no transaction open between requests, so a backup reads copies that one has made.
 
-import type { Driver } from "./drivers.ts";
+import { type Driver, statement } from "./drivers.ts";
 import { quoted, type StoredTable } from "./stored-tables.ts";
 
 const prefix = "_snapshot_";
@@ -18,11 +18,10 @@ export async function takeSnapshot(driver: Driver, tables: StoredTable[]): Promi
   const snapshot = Date.now();
   await dropSnapshotsUpTo(driver, snapshot);
 
-  const copies = tables.map(({ name, columns }) => ({
-    sql: `create table if not exists ${quoted(copyOf(name, snapshot))}
-      as select ${columns.map(quoted)} from ${quoted(name)} order by rowid`,
-    params: [],
-  }));
+  const copies = tables.map(({ name, columns }) =>
+    statement(`create table if not exists ${quoted(copyOf(name, snapshot))}
+      as select ${columns.map(quoted)} from ${quoted(name)} order by rowid`),
+  );
   await driver(copies, copyTimeoutMs);
 
   return snapshot;
@@ -35,14 +34,14 @@ export async function hasSnapshot(driver: Driver, snapshot: number): Promise<boo
 export async function dropSnapshotsUpTo(driver: Driver, time: number): Promise<void> {
   const drops = (await listCopies(driver))
     .filter(({ snapshot }) => snapshot <= time)
-    .map(({ name }) => ({ sql: `drop table if exists ${quoted(name)}`, params: [] }));
+    .map(({ name }) => statement(`drop table if exists ${quoted(name)}`));
 
   if (drops.length > 0) await driver(drops, copyTimeoutMs);
 }
 
 async function listCopies(driver: Driver): Promise<{ name: string; snapshot: number }[]> {
   const sql = `select name from sqlite_master where name glob '${prefix}*'`;
-  const [rows = []] = await driver([{ sql, params: [] }]);
+  const [rows = []] = await driver([statement(sql)]);
 
   return rows
     .map(String)

@@ -2,7 +2,7 @@
 
 import { MiB } from "../bytes.ts";
 import { notFound } from "../errors.ts";
-import type { Driver, Rows } from "./drivers.ts";
+import { type Driver, type Rows, statement } from "./drivers.ts";
 
 export interface StoredTable {
   name: string;
@@ -68,7 +68,7 @@ export async function readRows(
       ) where earlier_bytes < ${maxPageBytes}
     ) order by rowid`;
 
-  const [found = []] = await driver([{ sql, params: [after] }]);
+  const [found = []] = await driver([statement(sql, after)]);
   const rows = found.map(([rowid, ...values]) => ({ rowid: Number(rowid), values }));
 
   return { rows, next: rows.at(-1)?.rowid };
@@ -80,7 +80,7 @@ async function describeTables(driver: Driver): Promise<StoredTable[]> {
       `select t.name, c.name, c.pk from (${ownTables}) t, pragma_table_info(t.name) c
         order by t.name, c.cid`,
       `select t.name, k."table" from (${ownTables}) t, pragma_foreign_key_list(t.name) k`,
-    ].map((sql) => ({ sql, params: [] })),
+    ].map((sql) => statement(sql)),
   );
 
   const of = (name: string, rows: Rows): Rows => rows.filter(([table]) => table === name);

@@ -1,5 +1,6 @@
 import type { z } from "zod";
-import { formatLimit, MiB, readAtMost } from "../../platform/bytes.ts";
+import { readAtMost } from "../../platform/bodies.ts";
+import { formatLimit, MiB } from "../../platform/bytes.ts";
 import { AgwException } from "../../platform/errors.ts";
 import type { Fetch } from "../../platform/outbound.ts";
 import type { ProviderConnection } from "../connection.ts";

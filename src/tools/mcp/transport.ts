@@ -1,4 +1,5 @@
 import type { Client, Transport } from "@modelcontextprotocol/client";
+import { takingTurns } from "../../platform/bodies.ts";
 import { formatLimit, MiB } from "../../platform/bytes.ts";
 import type { Fetch } from "../../platform/outbound.ts";
 import { unlessAborted, within } from "../../platform/time.ts";
@@ -120,22 +121,22 @@ function failUnanswered(transport: Transport): void {
 function boundAnswers(fetch: Fetch, breaker: AbortController): Fetch {
   let received = 0;
 
+  function count(chunk: Uint8Array): number {
+    received += chunk.byteLength;
+    if (received > maxAnswerBytes) {
+      breaker.abort(new Error(`Its answer is larger than ${formatLimit(maxAnswerBytes)}.`));
+    }
+    breaker.signal.throwIfAborted();
+
+    return received;
+  }
+
   return async (input, init) => {
     received = 0;
     const response = await fetch(input, init);
+    const { body } = response;
 
-    const counter = new TransformStream<Uint8Array, Uint8Array>({
-      transform(chunk, controller): void {
-        received += chunk.byteLength;
-        if (received > maxAnswerBytes) {
-          breaker.abort(new Error(`Its answer is larger than ${formatLimit(maxAnswerBytes)}.`));
-        }
-        breaker.signal.throwIfAborted();
-        controller.enqueue(chunk);
-      },
-    });
-
-    return response.body ? new Response(response.body.pipeThrough(counter), response) : response;
+    return body ? new Response(takingTurns(body, maxAnswerBytes, count), response) : response;
   };
 }
 

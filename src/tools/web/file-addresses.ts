@@ -2,7 +2,7 @@
 
 import { attachmentOf, maxMessageBytes, messageTooLarge } from "../../conversations/input.ts";
 import type { InputPart } from "../../conversations/records.ts";
-import { readAtMost } from "../../platform/bytes.ts";
+import { readAtMost } from "../../platform/bodies.ts";
 import { AgwException, findException } from "../../platform/errors.ts";
 import type { Services } from "../../platform/services.ts";
 import { within } from "../../platform/time.ts";

@@ -1,4 +1,5 @@
-import { formatLimit, KiB, MiB, readAtMost } from "../../platform/bytes.ts";
+import { readAtMost } from "../../platform/bodies.ts";
+import { formatLimit, KiB, MiB } from "../../platform/bytes.ts";
 import { AgwException, findException } from "../../platform/errors.ts";
 import {
   checkingEveryHop,

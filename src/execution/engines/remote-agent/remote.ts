@@ -11,7 +11,8 @@ import { A2AError } from "@a2a-js/sdk/errors";
 import type { ReadCard } from "../../../agents/remote/card.ts";
 import type { Connection } from "../../../agents/remote/connection.ts";
 import { maxMessageBytes } from "../../../conversations/input.ts";
-import { formatLimit, readAtMost } from "../../../platform/bytes.ts";
+import { readAtMost } from "../../../platform/bodies.ts";
+import { formatLimit } from "../../../platform/bytes.ts";
 import { AgwException, causeChain, findException } from "../../../platform/errors.ts";
 import type { Fetch } from "../../../platform/outbound.ts";
 
