@@ -75,7 +75,11 @@ export function createConversation(
     async function start(socket: Socket): Promise<void> {
       if (mode) await socket.dispatch({ type: "SetModeCommand", agentId, mode });
       await socket.dispatch({
-        ...{ type: "ExecCommand", conversationId, turnId, agentId, agentType: 0 },
+        type: "ExecCommand",
+        conversationId,
+        turnId,
+        agentId,
+        agentType: 0,
         input: await encoding,
       });
 

@@ -234,3 +234,15 @@ export const RunnerMessage = z.discriminatedUnion("type", [
 export type RunnerMessage = z.output<typeof RunnerMessage>;
 
 export type Batch = Extract<RunnerMessage, { type: "events" }>;
+
+/** Gives nothing if the text is no such message. */
+export function readMessage<Message>(
+  schema: z.ZodType<Message>,
+  text: string,
+): Message | undefined {
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}

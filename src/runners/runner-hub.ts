@@ -51,7 +51,7 @@ export class RunnerHub extends DurableObject<Env> implements RunnerHubObject {
 
   override webSocketMessage(socket: WebSocket, text: string | ArrayBuffer): void {
     const line = this.#lineOf(socket);
-    const message = parse(text);
+    const message = protocol.readMessage(protocol.RunnerMessage, String(text));
     const { runner } = line.state;
 
     if (!line.isOpen) return;
@@ -293,13 +293,5 @@ export class RunnerHub extends DurableObject<Env> implements RunnerHubObject {
     this.#lines.set(socket, line);
 
     return line;
-  }
-}
-
-function parse(text: string | ArrayBuffer): protocol.RunnerMessage | undefined {
-  try {
-    return protocol.RunnerMessage.parse(JSON.parse(String(text)));
-  } catch {
-    return undefined;
   }
 }

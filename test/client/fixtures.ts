@@ -3,14 +3,11 @@ import { createClient } from "../../src/client/index.ts";
 import { createTap, useFakeProvider } from "../support/fake-provider/index.ts";
 import { useGateway } from "../support/gateway.ts";
 import { addAgent } from "../support/hub.ts";
+import { builtIn } from "../turns/fixtures.ts";
 import { startProxy } from "./proxy.ts";
 
-const block = (name) => ({ kind: "toolBlock", definition: { name } });
-const tools = [
-  { kind: "tool", definition: { name: "ask_user_question" } },
-  block("todo"),
-  block("mode"),
-];
+const tools = builtIn("ask_user_question", "todo", "mode");
+
 export const withApproval = { toolPolicies: { todos_get_all: "ask" } };
 export const readingTodos = { calls: [{ name: "todos_get_all" }] };
 

@@ -1,6 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { ApiError, RequestError, textOf, withMessage } from "../../src/client/index.ts";
+import {
+  ApiError,
+  encodeInput,
+  RequestError,
+  textOf,
+  withMessage,
+} from "../../src/client/index.ts";
 import { adminPassword } from "../support/gateway.ts";
 import { collect, firstOf, ofType, textIn } from "./events.ts";
 import { open, useClients } from "./fixtures.ts";
@@ -49,6 +55,13 @@ describe("a turn", () => {
     expect(provider.requests[0].messages).toMatchObject([
       { text: "See", files: [{ base64: png.toString("base64") }] },
     ]);
+  });
+
+  test("takes a message of 16 MiB as far as the hub, and no larger one", async () => {
+    const encode = (length) => encodeInput("x".repeat(length - '""'.length), "1");
+
+    expect((await encode(16 << 20)).contents).toHaveLength(1);
+    await expect(encode((16 << 20) + 1)).rejects.toThrow("at most 16 MiB");
   });
 
   test("that fails ends with a finish, and its result is the error", async () => {

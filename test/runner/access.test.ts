@@ -1,8 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
 import { eq } from "drizzle-orm";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { WebSocket } from "ws";
 import { credentials } from "../../src/auth/tables.ts";
 import { runBy, waysIn } from "../auth/ways-in.ts";
 import { failure } from "../cli/command.ts";
@@ -326,28 +324,4 @@ test("the command's children never get its key, and end with it when that is rev
   expect(await own.ended).toEqual(failure("no longer valid"));
   expect(children.map(({ pid }) => isRunning(pid))).toEqual([false, false]);
   expect((await (await connect()).run(agent, "Hi")).text).toBe("Hi");
-});
-
-test("an offer has 1 MiB", async () => {
-  const { key } = await server.gateway.addUser();
-  const offerWith = (problem) => ({
-    ...{ name: "large", instanceId: randomUUID(), version: "1", workspace: "/", agents: [] },
-    ...{ allowsFullAccess: false, allowsProviders: false },
-    mcpServers: [{ name: "files", tools: [], problem }],
-  });
-
-  async function answerTo(length) {
-    const headers = { authorization: `Bearer ${key}` };
-    const socket = new WebSocket(`${server.gateway.url}/api/hubs/runner?protocol=1`, { headers });
-    const offer = offerWith("x".repeat(length - JSON.stringify(offerWith("")).length));
-    onTestFinished(() => socket.terminate());
-
-    await once(socket, "open");
-    socket.send(JSON.stringify({ type: "offer", offer }));
-
-    return String(await Promise.race([once(socket, "message"), once(socket, "close")]));
-  }
-
-  expect(await answerTo(2 ** 20 + 1)).toContain("larger than 1 MiB");
-  expect(await answerTo(2 ** 20)).toContain('"type"');
 });

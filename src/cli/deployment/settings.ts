@@ -28,14 +28,10 @@ export function parseSettings(assignments: string[]): Record<string, string> {
 export async function checkSettings(bindings: Record<string, string>): Promise<void> {
   if (Object.keys(bindings).length === 0) return;
 
-  const { Miniflare } = await import("miniflare");
+  const { askWorker } = await import("../local/ask-worker.ts");
   const { currentWorker } = await import("../runtime.ts");
-  const worker = await currentWorker();
-  const miniflare = new Miniflare({ ...worker, bindings, cf: false, host: "127.0.0.1", port: 0 });
 
-  try {
-    await createClient({ url: await miniflare.ready }).get("/api/health/live");
-  } finally {
-    await miniflare.dispose();
-  }
+  await askWorker(await currentWorker(), bindings, (url) =>
+    createClient({ url }).get("/api/health/live"),
+  );
 }

@@ -90,7 +90,7 @@ export class Connection {
     socket.on("message", (data) => {
       if (String(data) === protocol.pong) return;
 
-      const message = parse(String(data));
+      const message = protocol.readMessage(protocol.GatewayMessage, String(data));
       if (message) listener.received(message);
       else giveUp(new CommandError("The gateway has sent a message that this runner cannot read."));
     });
@@ -123,12 +123,4 @@ async function refusalIn(response: IncomingMessage): Promise<Error> {
   return isFinal
     ? new CommandError(`The gateway has refused this runner. ${title}`)
     : new Error(`It answers HTTP ${statusCode}.`);
-}
-
-function parse(text: string): protocol.GatewayMessage | undefined {
-  try {
-    return protocol.GatewayMessage.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
 }

@@ -93,7 +93,11 @@ function offerOf(rules: Rules, instanceId: string, servers: McpServer[]): Offer 
   const { name, workspace, allowsFullAccess, allowsProviders } = rules;
 
   return {
-    ...{ name, instanceId, workspace, allowsFullAccess, allowsProviders },
+    name,
+    instanceId,
+    workspace,
+    allowsFullAccess,
+    allowsProviders,
     version: runnerInfo.version,
     agents: rules.agents.map(({ name }) => name),
     mcpServers: servers.map(({ offered }) => offered),

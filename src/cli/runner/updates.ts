@@ -118,7 +118,9 @@ export class Updates {
             // ACP counts cached tokens beside the input, and the gateway within it.
             input: count(usage.inputTokens) + cacheRead + cacheWrite,
             output: count(usage.outputTokens),
-            ...{ cacheRead, cacheWrite, reasoning: count(usage.thoughtTokens) },
+            cacheRead,
+            cacheWrite,
+            reasoning: count(usage.thoughtTokens),
           }
         : undefined,
     });

@@ -154,7 +154,11 @@ function bodyOf(inventory: Inventory, entry: AgentEntry): Body {
   const linkOf = (name: string | null): string | null => name && inventory.links.idOf(name);
 
   return {
-    ...{ displayName, description, systemPrompt, maxSteps, enableSummary },
+    displayName,
+    description,
+    systemPrompt,
+    maxSteps,
+    enableSummary,
     ...equipmentBody(inventory, entry),
     isShared: entry.shared,
     modelProviderId: linkOf(entry.model),

@@ -53,7 +53,11 @@ export const projects: Kind<ProjectEntry> = {
     const directories = inventory.projects.named(name)[0]?.additionalDirectories ?? [];
 
     const body = {
-      ...{ name, description, retentionDays, workspace, extraSetting },
+      name,
+      description,
+      retentionDays,
+      workspace,
+      extraSetting,
       ...equipmentBody(inventory, entry),
       additionalDirectories: entry.additionalDirectories.map(
         (path) => directories.find((directory) => directory.path === path) ?? { path },
