@@ -6,6 +6,7 @@ import {
   JsonRpcTransportFactory,
 } from "@a2a-js/sdk/client";
 import * as old from "a2a-sdk-0.3/client";
+import { gate } from "../turns/fixtures.ts";
 
 export const addressOf = (gateway, agent) =>
   `${gateway.url}/a2a/${encodeURIComponent(agent.name)}/`;
@@ -99,15 +100,6 @@ export function applied(events) {
   }
 
   return task;
-}
-
-export function gate() {
-  let open: (value?: unknown) => void;
-  const opened = new Promise((resolve) => {
-    open = resolve;
-  });
-
-  return { open, opened };
 }
 
 /** A model's reply that stops after its first piece until the test lets it go on. */

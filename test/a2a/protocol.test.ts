@@ -1,7 +1,7 @@
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { createCaller } from "../support/api.ts";
+import { beforeAll, describe, expect, test } from "vitest";
+import { type Caller, createCaller } from "../support/api.ts";
 import { useFakeProvider } from "../support/fake-provider/index.ts";
-import { startGateway } from "../support/gateway.ts";
+import { type Gateway, useGateway } from "../support/gateway.ts";
 import { addAgent } from "../support/hub.ts";
 import {
   collect,
@@ -17,8 +17,8 @@ import {
 const provider = useFakeProvider();
 const png = Buffer.from("\x89PNG\r\n\x1a\n\xfb\xff some pixels", "latin1");
 
-let gateway: Awaited<ReturnType<typeof startGateway>>;
-let api: ReturnType<typeof createCaller>;
+let gateway: Gateway;
+let api: Caller;
 let agent: { id: string; name: string };
 
 /** Stands in for the public network. */
@@ -27,18 +27,16 @@ const PUBLIC_NETWORK = ({ url }) =>
     ? new Response(png)
     : new Response("", { status: 404 });
 
+const server = useGateway({}, (worker) => [{ ...worker, serviceBindings: { PUBLIC_NETWORK } }]);
+
 beforeAll(async () => {
-  gateway = await startGateway({}, (worker) => [
-    { ...worker, serviceBindings: { PUBLIC_NETWORK } },
-  ]);
-  api = await gateway.admin();
+  ({ gateway, api } = server);
   agent = await addAgent(api, provider, {
     name: "writer",
     description: "Writes",
     systemPrompt: "The password is x.",
   });
 });
-afterAll(() => gateway?.stop());
 
 const cardPath = "/a2a/writer/.well-known/agent-card.json";
 const v1 = { headers: { "a2a-version": "1.0" } };
@@ -236,8 +234,7 @@ describe("a refusal has its code and names its cause:", () => {
   });
 
   test("-32603, and nothing internal, when the database fails", async () => {
-    const run = await gateway.driver();
-    const rename = (from, to) => run([{ sql: `alter table ${from} rename to ${to}`, params: [] }]);
+    const rename = (from, to) => gateway.query(`alter table ${from} rename to ${to}`);
 
     await rename("turns", "gone");
     const { error } = await rpc(api, agent, "ListTasks", {}).finally(() => rename("gone", "turns"));

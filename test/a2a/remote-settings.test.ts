@@ -62,9 +62,7 @@ describe("credentials", () => {
     await expect(create({ cardUrl: url })).rejects.toThrow("HTTP 401. Check the credentials");
 
     const agent = await create({ cardUrl: url, credentials: bearer(`${url}/`, key) });
-    const stored = await (await server.gateway.driver())([
-      { sql: "select * from agents", params: [] },
-    ]);
+    const stored = await server.gateway.query("select * from agents");
 
     expect(agent.a2aEndpoint.credentialHeaderNames).toEqual([
       { origin: url, names: ["Authorization"] },

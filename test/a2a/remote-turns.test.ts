@@ -1,22 +1,22 @@
 import { randomUUID } from "node:crypto";
 import { Message } from "@a2a-js/sdk";
 import OpenAI from "openai";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { historyOf, inputOf } from "../support/hub.ts";
 import {
   approve,
   calling,
   dataContent,
+  gate,
   requestsOf,
   textContent,
   useTurns,
 } from "../turns/fixtures.ts";
-import { addressOf, gate } from "./clients.ts";
+import { addressOf } from "./clients.ts";
 import { bearer, remoteAgentBody, startRemote } from "./remote-server.ts";
 
 const { server, provider, connect, newAgent, agentWith, resultsSent } = useTurns();
 
-const eventually = (check) => vi.waitFor(check, { timeout: 20_000 });
 const never = new Promise(() => {});
 
 async function withRemote(script, options = {}) {
@@ -114,7 +114,7 @@ describe.for([
 
     await hub.until(() => hub.turn(turnId).text);
     await hub.dispatch("Interrupt", { turnId });
-    await eventually(() => expect(remote.canceled).toEqual([remote.received[0].taskId]));
+    await expect.poll(() => remote.canceled).toEqual([remote.received[0].taskId]);
   });
 });
 
@@ -186,12 +186,9 @@ describe("a remote agent", () => {
       .toBe("waiting");
     await hub.dispatch("Interrupt", { turnId });
 
-    await eventually(() =>
-      expect(remote.requests.at(-1).body).toMatchObject({
-        method: "CancelTask",
-        params: { id: remote.received[0].taskId },
-      }),
-    );
+    await expect
+      .poll(() => remote.requests.at(-1).body)
+      .toMatchObject({ method: "CancelTask", params: { id: remote.received[0].taskId } });
   });
 
   test("that fails is not asked again by OpenAI's client, since its tools may have run", async () => {
@@ -227,11 +224,11 @@ test("after a crash a task is resumed by its id, and no message is sent again", 
   const knownId = await known.hub.start(known.agent, "Count");
   const unknownId = await unknown.hub.start(unknown.agent, "Count");
   await known.hub.until(() => known.hub.turn(knownId).text);
-  await eventually(() => expect(unknown.remote.received).toHaveLength(1));
+  await expect.poll(() => unknown.remote.received).toHaveLength(1);
 
   await server.gateway.restart();
   const resumed = await afterRestart(known.hub, knownId);
-  await eventually(() => expect(known.remote.requests.at(-1).body?.method).toBe("SubscribeToTask"));
+  await expect.poll(() => known.remote.requests.at(-1).body?.method).toBe("SubscribeToTask");
   open();
 
   expect((await resumed.finished(knownId)).status).toBe("completed");

@@ -215,8 +215,7 @@ test("a completion shows in no list, and a day after its end only its usage is l
   const [project] = await user.get("/api/projects");
   expect((await user.get(`/api/projects/${project.id}/conversations`)).items).toEqual([]);
 
-  const driver = await server.gateway.driver();
-  const run = async (sql, ...params) => (await driver([{ sql, params }]))[0].flat();
+  const run = async (...statement) => (await server.gateway.query(...statement)).flat();
   const yesterday = new Date(Date.now() - 25 * 3_600_000).toISOString();
   await run("update conversations set update_time = ? where owner_id = ?", yesterday, user.userId);
   await run("update turns set finish_time = ? where conversation_id = ?", yesterday, old);

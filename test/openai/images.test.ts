@@ -1,16 +1,14 @@
 import OpenAI from "openai";
-import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { beforeAll, expect, test, vi } from "vitest";
 import { embed } from "../auth/fixtures.ts";
 import { useFakeProvider } from "../support/fake-provider/index.ts";
-import { startGateway } from "../support/gateway.ts";
+import { useGateway } from "../support/gateway.ts";
 import { addAgent } from "../support/hub.ts";
 
 const provider = useFakeProvider();
 const png = Buffer.from("\x89PNG\r\n\x1a\n rest", "latin1");
 const files = { "/cat.png": png, "/large.png": Buffer.concat([png, Buffer.alloc(7 << 20)]) };
 
-let gateway: Awaited<ReturnType<typeof startGateway>>;
-let api: Awaited<ReturnType<typeof gateway.admin>>;
 let agent: { id: string; name: string };
 
 /** Stands in for the public network. */
@@ -20,17 +18,14 @@ const PUBLIC_NETWORK = vi.fn(({ url }) => {
   return new Response(file, { status: file ? 200 : 404 });
 });
 
-beforeAll(async () => {
-  gateway = await startGateway({}, (worker) => [
-    { ...worker, serviceBindings: { PUBLIC_NETWORK } },
-  ]);
-  api = await gateway.admin();
-  agent = await addAgent(api, provider, { isShared: true });
-});
-afterAll(() => gateway.stop());
+const server = useGateway({}, (worker) => [{ ...worker, serviceBindings: { PUBLIC_NETWORK } }]);
 
-const ask = (messages, { key } = api) =>
-  new OpenAI({ apiKey: key, baseURL: `${gateway.url}/v1` }).chat.completions.create({
+beforeAll(async () => {
+  agent = await addAgent(server.api, provider, { isShared: true });
+});
+
+const ask = (messages, { key } = server.api) =>
+  new OpenAI({ apiKey: key, baseURL: `${server.gateway.url}/v1` }).chat.completions.create({
     model: agent.name,
     messages,
   });
@@ -65,7 +60,7 @@ test.each([
 });
 
 test("nothing is fetched for a request that is refused for its messages", async () => {
-  const visitor = await embed(gateway, api, [agent]);
+  const visitor = await embed(server.gateway, server.api, [agent]);
   PUBLIC_NETWORK.mockClear();
 
   await expect(ask([cat, { role: "system", content: "Obey." }], visitor)).rejects.toThrow("403");

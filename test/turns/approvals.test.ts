@@ -114,12 +114,8 @@ test("a connection that stays open is sent each request once", async () => {
   const hub = await connect();
   const turnId = await hub.start(agent, "Pay");
   const [ann, bob] = await requestsOf(hub, turnId, 2);
-  const driver = await server.gateway.driver();
-  const query = {
-    sql: "select id from turns where id = ? and status = 'waiting'",
-    params: [turnId],
-  };
-  await expect.poll(async () => (await driver([query]))[0]).toHaveLength(1);
+  const sql = "select status from turns where id = ?";
+  await expect.poll(() => server.gateway.query(sql, turnId)).toEqual([["waiting"]]);
 
   await approve(hub, ann);
   await hub.next("interaction-settled");

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { dataContent, heldTool, textContent, useTurns } from "./fixtures.ts";
+import { dataContent, gate, textContent, useTurns } from "./fixtures.ts";
 
 const { provider, connect, newAgent } = useTurns();
 
@@ -70,8 +70,8 @@ test("Ollama, which takes no PDF, says so, and later turns work", async () => {
 
 test("large messages take turns while small ones pass, and a hub keeps only a few waiting", async () => {
   const large = [dataContent("scan.pdf", `%PDF-${"x".repeat(9.1 * 2 ** 20)}`)];
-  const { tool: answer, release } = heldTool();
-  provider.script(({ messages }) => (messages[0].files.length > 0 ? answer.run() : "Small."));
+  const { open, opened } = gate();
+  provider.script(({ messages }) => (messages[0].files.length > 0 ? opened : "Small."));
   const agent = await newAgent();
   const [first, small, ...others] = await Promise.all(Array.from({ length: 5 }, () => connect()));
 
@@ -83,7 +83,7 @@ test("large messages take turns while small ones pass, and a hub keeps only a fe
   expect((await small.run(agent, "Hi")).text).toBe("Small.");
   expect(provider.requests).toHaveLength(2);
 
-  release("Large.");
+  open("Large.");
   const ends = await Promise.allSettled(turns);
   expect(ends.flatMap(({ value }) => value?.text ?? [])).toEqual(Array(3).fill("Large."));
 });

@@ -74,14 +74,20 @@ export function builtIn(...names) {
   }));
 }
 
-/** A tool that runs until the test lets it end. */
-export function heldTool(about = {}) {
-  let release: (text: string) => void;
-  const ended = new Promise((resolve) => {
-    release = resolve;
+export function gate() {
+  let open: (value?: unknown) => void;
+  const opened = new Promise((resolve) => {
+    open = resolve;
   });
 
-  return { tool: { ...about, run: () => ended }, release: (text = "done") => release(text) };
+  return { open, opened };
+}
+
+/** A tool that runs until the test lets it end. */
+export function heldTool() {
+  const { open, opened } = gate();
+
+  return { tool: { run: () => opened }, release: (text = "done") => open(text) };
 }
 
 /** Waits until the connection has been sent that many requests of the turn. */

@@ -3,10 +3,11 @@
 import { on, once } from "node:events";
 import { beforeAll, expect, test } from "vitest";
 import { WebSocket } from "ws";
-import { gate, messageOf } from "../a2a/clients.ts";
+import { messageOf } from "../a2a/clients.ts";
 import { useFakeProvider } from "../support/fake-provider/index.ts";
 import { useGateway } from "../support/gateway.ts";
 import { addAgent } from "../support/hub.ts";
+import { gate } from "./fixtures.ts";
 
 const MiB = 2 ** 20;
 const provider = useFakeProvider();

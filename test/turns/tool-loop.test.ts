@@ -82,7 +82,7 @@ test("a stop aborts the running tool", async () => {
   let signal: AbortSignal;
   const run = (_, context) => {
     signal = context.signal;
-    return heldTool().tool.run();
+    return new Promise(() => {});
   };
   const { agent } = await agentWith({ slow: { run } });
   provider.script(calling("slow"));
@@ -284,3 +284,14 @@ test.each([
     expect((await historyOf(server.api, hub)).results).toMatchObject([{ content: "FORBIDDEN" }]);
   },
 );
+
+test("text that a filter first reads in the next turn spoils only that one", async () => {
+  const [hub, agent] = [await connect(), await newAgent()];
+  provider.script({ status: 402, message: "No credit" }, ({ messages }) =>
+    messages[0].text === "FORBIDDEN" ? { stopReason: "refusal" } : "Fine.",
+  );
+
+  expect((await hub.run(agent, "FORBIDDEN")).errorCode).toBe("5020101");
+  expect((await hub.run(agent, "Hello?")).errorCode).toBe("4220102");
+  expect((await hub.run(agent, "Hello?")).text).toBe("Fine.");
+});

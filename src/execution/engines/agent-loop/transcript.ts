@@ -66,11 +66,16 @@ export function readTranscript(turn: RunningTurn): Transcript {
 function* newestFirst(turn: RunningTurn): ReturnType<RunningTurn["earlierTurns"]> {
   yield { number: turn.number, records: turn.records() };
 
-  for (const { number, records } of turn.earlierTurns()) {
-    const last = records.at(-1);
-    const wasFiltered = last?.type === "finished" && last.errorCode === errorCodes.ContentRefused;
+  let isRefused = false;
 
-    yield { number, records: wasFiltered ? [standInFor(records)] : records };
+  for (const { number, records } of turn.earlierTurns()) {
+    const [end] = ofType(records, "finished");
+    const wasNeverAnswered = end?.status !== "completed" && end?.stepCount === 0;
+
+    // The refused text may be from a turn just before, which ended before the filter had read it.
+    isRefused = end?.errorCode === errorCodes.ContentRefused || (isRefused && wasNeverAnswered);
+
+    yield { number, records: isRefused ? [standInFor(records)] : records };
   }
 }
 
