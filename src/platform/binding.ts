@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { AgwException, type ErrorName, type FieldErrors } from "./errors.ts";
 
-export const maxJsonDepth = 64;
+const maxJsonDepth = 64;
 
 /** Options for a zod refinement whose failure has a code of its own, not `InvalidParam`. */
 export function failsAs(kind: ErrorName, error: string): { error: string; params: object } {

@@ -8,10 +8,10 @@ import { sleep } from "./time.ts";
 /** Anything up to this size never waits. */
 export const maxSmallBytes = 1 * MiB;
 
-export const roomBytes = 24 * MiB;
+const roomBytes = 24 * MiB;
 
 /** Of messages that are in memory already while they wait. */
-export const maxArrivedBytes = 32 * MiB;
+const maxArrivedBytes = 32 * MiB;
 
 /** workerd drops a cancelled request's work, `finally` included, so a claim also ends by itself. */
 export const claimLifeMs = 15_000;

@@ -19,7 +19,7 @@ export type Driver = (statements: Statement[], timeoutMs?: number) => Promise<Ro
 type Transport = (statements: Statement[], signal: AbortSignal) => Promise<Rows[]>;
 
 /** A database that has not answered by then counts as down. A write may still have been made. */
-export const databaseTimeoutMs = 10_000;
+const databaseTimeoutMs = 10_000;
 
 export function createDriver(d1: D1Database, { libsql }: Pick<Settings, "libsql">): Driver {
   const send = libsql ? libsqlTransport(libsql) : d1Transport(d1);
