@@ -36,7 +36,7 @@ export async function deploymentOf(
     alias:
       base.alias &&
       Object.fromEntries(
-        Object.entries(base.alias).map(([name, path]) => [name, join(packageRoot, path)]),
+        Object.entries(base.alias).map(([name, path]) => [name, join(packageRoot, String(path))]),
       ),
     build: { ...base.build, cwd: packageRoot },
     assets: { ...base.assets, directory: join(packageRoot, String(base.assets?.directory)) },
