@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { now, Timestamp } from "./platform/audit.ts";
+import { Timestamp } from "./platform/audit.ts";
 import { type Route, route } from "./platform/route.ts";
+import { now } from "./platform/time.ts";
 
 // This server has none of these things. AGW's clients ask for them as a page loads, and show an
 // error unless they get a list.

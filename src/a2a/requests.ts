@@ -3,8 +3,9 @@
 import type { Message, Part } from "@a2a-js/sdk";
 import { Answer, type Interaction } from "../conversations/interactions.ts";
 import { Questions } from "../execution/tools/questions.ts";
-import { bind, isJsonObject } from "../platform/binding.ts";
+import { bind } from "../platform/binding.ts";
 import { AgwException } from "../platform/errors.ts";
+import { isJsonObject } from "../platform/json.ts";
 import { dataPart, textPart } from "./parts.ts";
 
 const yes = /^(yes|y|ok|okay|approve|approved|allow)[.!]?$/i;

@@ -20,7 +20,7 @@ import {
   type Update,
 } from "../conversations/object.ts";
 import { type Input, isFinal, type TurnRecord, type TurnStatus } from "../conversations/records.ts";
-import { now } from "../platform/audit.ts";
+import { now } from "../platform/time.ts";
 import { dataPart, textPart } from "./parts.ts";
 import { requestParts } from "./requests.ts";
 

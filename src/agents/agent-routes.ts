@@ -1,6 +1,5 @@
 import { and, desc, eq, ne, or, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
-import { now } from "../platform/audit.ts";
 import { precompile } from "../platform/database.ts";
 import type { ErrorName } from "../platform/errors.ts";
 import { Id } from "../platform/ids.ts";
@@ -9,6 +8,7 @@ import { pagedList } from "../platform/paged-list.ts";
 import { contains, PageQuery, pageOf } from "../platform/paging.ts";
 import { IfUnchanged } from "../platform/preconditions.ts";
 import { route } from "../platform/route.ts";
+import { now } from "../platform/time.ts";
 import { Agent, AgentListItem, AgentUpdate, NewAgent } from "./contracts.ts";
 import { createAgent, updateAgent } from "./saving.ts";
 import { mayRun, mayRunValues } from "./sharing.ts";

@@ -1,6 +1,6 @@
-import { isJsonObject, parseJson } from "../platform/binding.ts";
 import { AgwException, type ErrorName } from "../platform/errors.ts";
 import { invalidField } from "../platform/fields.ts";
+import { isJsonObject, parseJson } from "../platform/json.ts";
 import type { AgentUpdate, NewAgent } from "./contracts.ts";
 import { type AgentKind, externalKinds, remoteKind, systemKind } from "./kinds.ts";
 

@@ -1,6 +1,5 @@
 import { and, eq, inArray, type SQL, sql } from "drizzle-orm";
 import type { BatchItem } from "drizzle-orm/batch";
-import { now } from "../platform/audit.ts";
 import type { Caller } from "../platform/caller.ts";
 import type { Database } from "../platform/database.ts";
 import { AgwException, type ErrorName } from "../platform/errors.ts";
@@ -10,6 +9,7 @@ import { found, owned, ownedAmong } from "../platform/ownership.ts";
 import { type Edited, failIfChanged, recordChanged } from "../platform/preconditions.ts";
 import { sealMap } from "../platform/secret-maps.ts";
 import type { Services } from "../platform/services.ts";
+import { now } from "../platform/time.ts";
 import { explain, writeThenRead } from "../platform/writes.ts";
 import { links, type ProviderType, providers } from "../providers/tables.ts";
 import { selectLinks } from "../providers/views.ts";

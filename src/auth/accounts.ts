@@ -1,9 +1,9 @@
 import { and, eq, not, type SQL, sql } from "drizzle-orm";
 import type { BatchItem } from "drizzle-orm/batch";
-import { now } from "../platform/audit.ts";
 import { administratorId } from "../platform/caller.ts";
 import type { Database } from "../platform/database.ts";
 import { AgwException } from "../platform/errors.ts";
+import { now } from "../platform/time.ts";
 import { explain, writeThenRead } from "../platform/writes.ts";
 import { insertBuiltInProjects } from "../projects/built-in.ts";
 import { users } from "./tables.ts";

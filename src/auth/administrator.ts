@@ -1,11 +1,11 @@
 import { eq } from "drizzle-orm";
 import type { Context } from "hono";
-import { now } from "../platform/audit.ts";
 import { administratorId } from "../platform/caller.ts";
 import { AgwException } from "../platform/errors.ts";
 import type { AppEnv } from "../platform/route.ts";
 import type { Services } from "../platform/services.ts";
 import { requireSecrets } from "../platform/settings.ts";
+import { now } from "../platform/time.ts";
 import { insertBuiltInProjects } from "../projects/built-in.ts";
 import { failureLimit } from "./failure-limit.ts";
 import { hashPassword, matchesHash } from "./passwords.ts";

@@ -1,11 +1,11 @@
 import { and, eq, gt, isNull, lt, not, or, type SQL, sql } from "drizzle-orm";
 import type { BatchItem } from "drizzle-orm/batch";
 import { base64url } from "jose";
-import { now } from "../platform/audit.ts";
 import type { Caller, Scope } from "../platform/caller.ts";
 import { type Database, precompile } from "../platform/database.ts";
 import { AgwException } from "../platform/errors.ts";
 import { newId } from "../platform/ids.ts";
+import { now } from "../platform/time.ts";
 import { credentials, users } from "./tables.ts";
 
 /** 32 random bytes as 43 characters. */
@@ -19,10 +19,6 @@ export async function sha256(text: string): Promise<Uint8Array> {
 
 export async function hashToken(token: string): Promise<string> {
   return (await sha256(token)).toHex();
-}
-
-export function timeIn(milliseconds: number): string {
-  return new Date(Date.now() + milliseconds).toISOString();
 }
 
 export const tokenPrefixes = { login: "", key: "agw_", embedding: "agwe_" };

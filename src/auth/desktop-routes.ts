@@ -1,13 +1,13 @@
 import { and, eq, gt, not, sql } from "drizzle-orm";
 import { base64url } from "jose";
 import { z } from "zod";
-import { now } from "../platform/audit.ts";
 import { inList } from "../platform/database.ts";
 import { AgwException } from "../platform/errors.ts";
 import { Id } from "../platform/ids.ts";
 import { route } from "../platform/route.ts";
 import type { Services } from "../platform/services.ts";
 import { violates } from "../platform/sql/drivers.ts";
+import { now } from "../platform/time.ts";
 import { authenticationRequired, hashToken, sha256 } from "./credentials.ts";
 import { failureLimit } from "./failure-limit.ts";
 import { bearerOffer, bearerTokenOf, identify } from "./identify.ts";

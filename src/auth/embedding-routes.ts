@@ -6,8 +6,9 @@ import { inList } from "../platform/database.ts";
 import { invalidField, optionalText } from "../platform/fields.ts";
 import { Id } from "../platform/ids.ts";
 import { route } from "../platform/route.ts";
+import { timeIn } from "../platform/time.ts";
 import { writeFor } from "./accounts.ts";
-import { authenticationRequired, deleteExpired, newCredential, timeIn } from "./credentials.ts";
+import { authenticationRequired, deleteExpired, newCredential } from "./credentials.ts";
 import { credentials } from "./tables.ts";
 
 /** Both limits keep a caller small enough for a socket's attachment. */

@@ -1,11 +1,10 @@
 import { and, count, desc, eq, gt, lte, sql } from "drizzle-orm";
 import type { Context } from "hono";
 import { expandIPv6 } from "hono/utils/ipaddr";
-import { now } from "../platform/audit.ts";
 import { AgwException } from "../platform/errors.ts";
 import type { AppEnv } from "../platform/route.ts";
 import type { Services } from "../platform/services.ts";
-import { timeIn } from "./credentials.ts";
+import { now, timeIn } from "../platform/time.ts";
 import { failures } from "./tables.ts";
 
 const maxFailures = 5;

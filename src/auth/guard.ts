@@ -1,10 +1,10 @@
 import type { Context } from "hono";
-import { now } from "../platform/audit.ts";
 import type { Caller } from "../platform/caller.ts";
 import { dispatch } from "../platform/dispatch.ts";
 import { AgwException } from "../platform/errors.ts";
 import type { Access, AppEnv, Route } from "../platform/route.ts";
 import { createServices, type Services } from "../platform/services.ts";
+import { now } from "../platform/time.ts";
 import {
   authenticationRequired,
   credentialByHash,

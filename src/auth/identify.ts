@@ -1,10 +1,10 @@
 import type { Context } from "hono";
-import { now } from "../platform/audit.ts";
 import { chainOf } from "../platform/call-chain.ts";
 import type { Caller } from "../platform/caller.ts";
 import type { Database } from "../platform/database.ts";
 import type { AppEnv } from "../platform/route.ts";
 import { createServices, type Services } from "../platform/services.ts";
+import { now } from "../platform/time.ts";
 import {
   authenticationRequired,
   credentialByHash,

@@ -1,10 +1,10 @@
 import { and, desc, eq } from "drizzle-orm";
 import { z } from "zod";
-import { now } from "../platform/audit.ts";
 import { scopes } from "../platform/caller.ts";
 import { AgwException } from "../platform/errors.ts";
 import { IdParams } from "../platform/ownership.ts";
 import { route } from "../platform/route.ts";
+import { now } from "../platform/time.ts";
 import { explain } from "../platform/writes.ts";
 import { ApiKey, newKey, toApiKey } from "./keys.ts";
 import { revoke } from "./revocation.ts";

@@ -1,9 +1,9 @@
 import { and, eq, gt } from "drizzle-orm";
 import type { Context } from "hono";
-import { now } from "../platform/audit.ts";
 import type { Database } from "../platform/database.ts";
 import type { AppEnv } from "../platform/route.ts";
-import { timeIn, type ValidCredential } from "./credentials.ts";
+import { now, timeIn } from "../platform/time.ts";
+import type { ValidCredential } from "./credentials.ts";
 import { loginLifetimeMs, longestLoginMs } from "./logins.ts";
 import { credentials } from "./tables.ts";
 

@@ -2,11 +2,11 @@
 
 import { sql } from "drizzle-orm";
 import { authenticationRequired, credentialById } from "../auth/credentials.ts";
-import { now } from "../platform/audit.ts";
 import type { Caller } from "../platform/caller.ts";
 import { type Database, precompile } from "../platform/database.ts";
 import { notFound } from "../platform/errors.ts";
 import { owned } from "../platform/ownership.ts";
+import { now } from "../platform/time.ts";
 import { projects } from "../projects/tables.ts";
 
 import { isConversation, keyPlaceholders } from "./rows.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { now } from "../platform/audit.ts";
 import { found, owned } from "../platform/ownership.ts";
 import { route } from "../platform/route.ts";
+import { now } from "../platform/time.ts";
 import { projects } from "../projects/tables.ts";
 import { ConversationParams, ProjectParams } from "./contracts.ts";
 import { markForErasure, wakeJanitor } from "./erasure.ts";

@@ -1,6 +1,6 @@
-import { now } from "../platform/audit.ts";
 import type { Database } from "../platform/database.ts";
 import { type Env, objectNamed } from "../platform/env.ts";
+import { now } from "../platform/time.ts";
 import { isSelected, type Selection } from "./lookup.ts";
 import { conversations } from "./tables.ts";
 

@@ -1,7 +1,7 @@
-import { now } from "../platform/audit.ts";
 import { formatLimit, MiB } from "../platform/bytes.ts";
 import { AgwException } from "../platform/errors.ts";
 import { newId } from "../platform/ids.ts";
+import { now } from "../platform/time.ts";
 import type { Input, InputPart } from "./records.ts";
 
 /** The largest message with its attachments, as it is encoded on the wire. */

@@ -1,7 +1,7 @@
 import type { Answer, Interaction } from "../conversations/interactions.ts";
 import { ofType, type StoredRecord } from "../conversations/records.ts";
-import { canonicalJson } from "../platform/canonical-json.ts";
 import { AgwException } from "../platform/errors.ts";
+import { canonicalJson } from "../platform/json.ts";
 import { pendingInteractions } from "./open-ends.ts";
 import { checkConfirmation } from "./tools/mode.ts";
 import { checkAnswers } from "./tools/questions.ts";

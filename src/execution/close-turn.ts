@@ -2,10 +2,9 @@
 
 import { type FinalStatus, isFinal, ofType, type StoredRecord } from "../conversations/records.ts";
 import { addUsage } from "../conversations/usage.ts";
-import { now } from "../platform/audit.ts";
 import type { AgwException } from "../platform/errors.ts";
 import { newId } from "../platform/ids.ts";
-import { within } from "../platform/time.ts";
+import { now, within } from "../platform/time.ts";
 import { callsOf } from "../usage/calls.ts";
 import { toTurnReport } from "../usage/turn-report.ts";
 import { messagesOf } from "./history.ts";

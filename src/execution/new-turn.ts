@@ -3,8 +3,8 @@
 import { summarize } from "../conversations/input.ts";
 import type { StartRequest } from "../conversations/object.ts";
 import type { StoredRecord } from "../conversations/records.ts";
-import { now } from "../platform/audit.ts";
 import { newId } from "../platform/ids.ts";
+import { now } from "../platform/time.ts";
 import type { Admission } from "./host.ts";
 import { storeFiles } from "./storage/bulk.ts";
 import type { Sql } from "./storage/sql.ts";

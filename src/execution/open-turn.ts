@@ -1,10 +1,9 @@
 import type { StartRequest } from "../conversations/object.ts";
 import type { FinalStatus, StoredRecord, TurnStatus } from "../conversations/records.ts";
-import { now } from "../platform/audit.ts";
 import { AgwException } from "../platform/errors.ts";
 import { type Log, toPublicError } from "../platform/log.ts";
 import { isOutage } from "../platform/sql/drivers.ts";
-import { sleep } from "../platform/time.ts";
+import { now, sleep } from "../platform/time.ts";
 import { closeTurn, countsOf } from "./close-turn.ts";
 import { type Coalescer, createCoalescer } from "./coalescer.ts";
 import type { Ending, Engine, RunningTurn } from "./engines/engine.ts";

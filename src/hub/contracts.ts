@@ -2,8 +2,8 @@ import { z } from "zod";
 import { attachmentOf, checkParts } from "../conversations/input.ts";
 import { Answer, permissionModes } from "../conversations/interactions.ts";
 import { agentModes, type Input } from "../conversations/records.ts";
-import { now } from "../platform/audit.ts";
 import { emptyId, Id, newId } from "../platform/ids.ts";
+import { now } from "../platform/time.ts";
 
 const RequiredId = Id.refine((id) => id !== emptyId, "is required");
 const OptionalId = Id.nullish().transform((id) => (id && id !== emptyId ? id : undefined));

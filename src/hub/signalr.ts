@@ -1,8 +1,8 @@
 // The server's half of SignalR's JSON hub protocol, version 1.
 
 import { z } from "zod";
-import { isJsonObject, parseJson } from "../platform/binding.ts";
 import { AgwException } from "../platform/errors.ts";
+import { isJsonObject, parseJson } from "../platform/json.ts";
 
 const separator = "\x1e";
 

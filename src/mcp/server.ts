@@ -10,8 +10,8 @@ import {
 } from "@modelcontextprotocol/server";
 import { findRunnable, listRunnable, type RunnableAgent } from "../agents/runnable.ts";
 import { parametersOf, toToolName } from "../execution/tools/tool.ts";
-import { isJsonObject } from "../platform/binding.ts";
 import { newId } from "../platform/ids.ts";
+import { isJsonObject } from "../platform/json.ts";
 import { toPublicError } from "../platform/log.ts";
 import { cancel, Delegation, delegate, type McpRequest, sessionHeader } from "./delegation.ts";
 

@@ -4,10 +4,6 @@ import { z } from "zod";
 /** RFC 3339 in UTC. Stored as such text too, which sorts by time. */
 export const Timestamp = z.iso.datetime();
 
-export function now(): string {
-  return new Date().toISOString();
-}
-
 /** The columns of every record that a user owns. */
 export const ownedColumns = {
   id: text("id").primaryKey(),

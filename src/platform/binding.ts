@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { AgwException, type ErrorName, type FieldErrors } from "./errors.ts";
-
-const maxJsonDepth = 64;
+import { isJsonObject } from "./json.ts";
 
 /** Options for a zod refinement whose failure has a code of its own, not `InvalidParam`. */
 export function failsAs(kind: ErrorName, error: string): { error: string; params: object } {
@@ -29,37 +28,6 @@ export function bind<Schema extends z.ZodType>(schema: Schema, input: unknown): 
   const kind: ErrorName = (first?.code === "custom" && first.params?.kind) || "InvalidParam";
 
   throw new AgwException(kind, title, { fields: Object.fromEntries(fields) satisfies FieldErrors });
-}
-
-/** `JSON.parse` with a limit on nesting, so that nothing that walks the value overflows the stack. */
-export function parseJson(text: string, subject: string): unknown {
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch (error) {
-    // V8 quotes the text around the mistake, which may be a secret.
-    const place = /at position \d+.*/.exec(String(error))?.[0];
-    throw new AgwException(
-      "InvalidParam",
-      `${subject} is not valid JSON${place ? ` ${place}` : ""}.`,
-    );
-  }
-
-  if (isDeeperThan(maxJsonDepth, value)) {
-    throw new AgwException("InvalidParam", `${subject} nests deeper than ${maxJsonDepth} levels.`);
-  }
-
-  return value;
-}
-
-export function isJsonObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-function isDeeperThan(levels: number, value: unknown): boolean {
-  if (typeof value !== "object" || value === null) return false;
-
-  return levels === 0 || Object.values(value).some((child) => isDeeperThan(levels - 1, child));
 }
 
 function describeMissing(issue: z.core.$ZodRawIssue): string | undefined {

@@ -1,8 +1,8 @@
 // Bodies that are read whole go through here, so that none is unbounded and large ones take turns.
 
-import { parseJson } from "./binding.ts";
 import { formatLimit, MiB } from "./bytes.ts";
 import { AgwException, type ErrorName } from "./errors.ts";
+import { parseJson } from "./json.ts";
 import { type ClaimRoom, maxSmallBytes, withRoom } from "./room.ts";
 
 export const maxJsonBodyBytes = 1 * MiB;

@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { bind, isJsonObject, parseJson } from "./binding.ts";
+import { bind } from "./binding.ts";
 import { AgwException } from "./errors.ts";
+import { isJsonObject, parseJson } from "./json.ts";
 
 /** One entry of `allow` or `admins`. */
 export type Rule =

@@ -1,3 +1,12 @@
+/** As times are stored and shown: RFC 3339 in UTC. */
+export function now(): string {
+  return new Date().toISOString();
+}
+
+export function timeIn(milliseconds: number): string {
+  return new Date(Date.now() + milliseconds).toISOString();
+}
+
 /** Rejects with the signal's reason if that is aborted first. */
 export function sleep(milliseconds: number, signal?: AbortSignal): Promise<void> {
   let timer: ReturnType<typeof setTimeout>;

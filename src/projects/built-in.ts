@@ -1,9 +1,9 @@
 import type { SQL } from "drizzle-orm";
 import type { BatchItem } from "drizzle-orm/batch";
-import { now } from "../platform/audit.ts";
 import { administratorId } from "../platform/caller.ts";
 import type { Database } from "../platform/database.ts";
 import { newId } from "../platform/ids.ts";
+import { now } from "../platform/time.ts";
 import { projects } from "./tables.ts";
 
 /** Where a turn runs when its caller names no project. */

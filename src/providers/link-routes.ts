@@ -1,12 +1,12 @@
 import { and, eq, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
-import { now } from "../platform/audit.ts";
 import { matching } from "../platform/database.ts";
 import { AgwException } from "../platform/errors.ts";
 import { invalidField } from "../platform/fields.ts";
 import { Id, newId } from "../platform/ids.ts";
 import { deleteOwned, found, IdParams, type OwnedTable, owned } from "../platform/ownership.ts";
 import { route } from "../platform/route.ts";
+import { now } from "../platform/time.ts";
 import { explain } from "../platform/writes.ts";
 import { Link, LinkUpdate, NewLink } from "./contracts.ts";
 import { linkInUse } from "./links.ts";

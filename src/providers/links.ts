@@ -1,9 +1,9 @@
 import { and, eq, exists, notInArray, type SQL, sql } from "drizzle-orm";
 import type { BatchItem } from "drizzle-orm/batch";
-import { now } from "../platform/audit.ts";
 import { type Database, inList } from "../platform/database.ts";
 import { AgwException } from "../platform/errors.ts";
 import { newId } from "../platform/ids.ts";
+import { now } from "../platform/time.ts";
 import type { ProviderInput } from "./contracts.ts";
 import { limitsForNewModels } from "./model-limits.ts";
 import { links, models, providers } from "./tables.ts";

@@ -1,10 +1,10 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
-import { now } from "../platform/audit.ts";
 import { invalidField } from "../platform/fields.ts";
 import { newId } from "../platform/ids.ts";
 import { deleteOwned, found, IdParams, owned } from "../platform/ownership.ts";
 import { route } from "../platform/route.ts";
+import { now } from "../platform/time.ts";
 import { explain } from "../platform/writes.ts";
 import { Model, ModelInput } from "./contracts.ts";
 import { linkInUse } from "./links.ts";

@@ -1,4 +1,4 @@
-import { isJsonObject } from "../platform/binding.ts";
+import { isJsonObject } from "../platform/json.ts";
 import { toSafeReason } from "../platform/reasons.ts";
 import type { ProviderConnection } from "./connection.ts";
 import type { ProviderType } from "./tables.ts";

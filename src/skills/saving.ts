@@ -1,12 +1,12 @@
 import { eq } from "drizzle-orm";
 import type { BatchItem } from "drizzle-orm/batch";
-import { now } from "../platform/audit.ts";
 import type { Database } from "../platform/database.ts";
 import { AgwException, notFound } from "../platform/errors.ts";
 import { invalidField } from "../platform/fields.ts";
 import { newId } from "../platform/ids.ts";
 import { found } from "../platform/ownership.ts";
 import type { Services } from "../platform/services.ts";
+import { now } from "../platform/time.ts";
 import { explain, writeThenRead } from "../platform/writes.ts";
 import type { Skill, SkillForm } from "./contracts.ts";
 import { replaceFiles } from "./files.ts";

@@ -1,9 +1,9 @@
 import { and, eq, inArray, or, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
-import { now } from "../platform/audit.ts";
 import { invalidField } from "../platform/fields.ts";
 import { found } from "../platform/ownership.ts";
 import { route } from "../platform/route.ts";
+import { now } from "../platform/time.ts";
 import { checkSubject, keysInReach } from "./budget-access.ts";
 import { AppliedBudget, Budget, BudgetSubject, BudgetUpdate } from "./contracts.ts";
 import { standingRow } from "./standing.ts";

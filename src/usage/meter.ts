@@ -1,8 +1,7 @@
 import type { BilledModel, StoredRecord } from "../conversations/records.ts";
-import { now } from "../platform/audit.ts";
 import { AgwException } from "../platform/errors.ts";
 import type { Services } from "../platform/services.ts";
-import { within } from "../platform/time.ts";
+import { now, within } from "../platform/time.ts";
 import { writeThenRead } from "../platform/writes.ts";
 import { callsOf, isPriced } from "./calls.ts";
 import type { ModelCall } from "./contracts.ts";

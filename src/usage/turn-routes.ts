@@ -2,11 +2,11 @@ import { and, desc, getTableColumns, inArray, lt, type SQL, sql } from "drizzle-
 import { z } from "zod";
 import { turnStatuses } from "../conversations/records.ts";
 import { turns } from "../conversations/tables.ts";
-import { now } from "../platform/audit.ts";
 import { matching } from "../platform/database.ts";
 import { Id } from "../platform/ids.ts";
 import { pageSizeOf } from "../platform/paging.ts";
 import { route } from "../platform/route.ts";
+import { now } from "../platform/time.ts";
 import { TurnReport } from "./contracts.ts";
 import { toTurnReport } from "./turn-report.ts";
 

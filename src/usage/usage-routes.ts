@@ -1,12 +1,12 @@
 import { and, between, countDistinct, desc, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
-import { now } from "../platform/audit.ts";
 import { matching } from "../platform/database.ts";
 import { AgwException } from "../platform/errors.ts";
 import { invalidField } from "../platform/fields.ts";
 import { Id } from "../platform/ids.ts";
 import { offsetOf, PageQuery } from "../platform/paging.ts";
 import { route } from "../platform/route.ts";
+import { now } from "../platform/time.ts";
 import { UsageGroup, UsageTotal } from "./contracts.ts";
 import { total } from "./sums.ts";
 import { usage } from "./tables.ts";

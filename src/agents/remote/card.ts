@@ -1,10 +1,10 @@
 // Fetches an agent card of A2A 1.0 or 0.3, and chooses the interface to call.
 
 import { z } from "zod";
-import { isJsonObject, parseJson } from "../../platform/binding.ts";
 import { readAtMost } from "../../platform/bodies.ts";
 import { formatLimit, KiB } from "../../platform/bytes.ts";
 import { AgwException, findException } from "../../platform/errors.ts";
+import { isJsonObject, parseJson } from "../../platform/json.ts";
 import { checkOutboundUrl } from "../../platform/outbound.ts";
 import type { Services } from "../../platform/services.ts";
 import { within } from "../../platform/time.ts";

@@ -1,5 +1,5 @@
-import { now } from "../../platform/audit.ts";
 import type { Services } from "../../platform/services.ts";
+import { now } from "../../platform/time.ts";
 import { fetchCard, type ReadCard } from "./card.ts";
 import { type SealedCredential, sealCredentials } from "./connection.ts";
 import type { Endpoint, EndpointSettings } from "./contracts.ts";

@@ -1,4 +1,4 @@
-import { isJsonObject } from "../../platform/binding.ts";
+import { isJsonObject } from "../../platform/json.ts";
 import type { LoginProvider, Rule } from "../../platform/login-providers.ts";
 import type { Profile } from "../accounts.ts";
 import { LoginFailure } from "./failure.ts";

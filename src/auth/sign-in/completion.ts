@@ -1,11 +1,11 @@
 import { lt } from "drizzle-orm";
 import type { Context } from "hono";
-import { now } from "../../platform/audit.ts";
 import { findException } from "../../platform/errors.ts";
 import type { AppEnv } from "../../platform/route.ts";
 import type { Services } from "../../platform/services.ts";
+import { now, timeIn } from "../../platform/time.ts";
 import { type Profile, writeFor } from "../accounts.ts";
-import { hashToken, randomToken, timeIn } from "../credentials.ts";
+import { hashToken, randomToken } from "../credentials.ts";
 import { beginLogin } from "../logins.ts";
 import { publicOriginOf } from "../origin.ts";
 import { desktopCodes } from "../tables.ts";

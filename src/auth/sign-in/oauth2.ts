@@ -1,4 +1,4 @@
-import { isJsonObject } from "../../platform/binding.ts";
+import { isJsonObject } from "../../platform/json.ts";
 import type { LoginProvider } from "../../platform/login-providers.ts";
 import { hasVerifiedEmail, type Identity, textClaim } from "./claims.ts";
 import {

@@ -1,6 +1,6 @@
 import { decodeJwt } from "jose";
 import * as oauth from "oauth4webapi";
-import { isJsonObject } from "../../platform/binding.ts";
+import { isJsonObject } from "../../platform/json.ts";
 import type { LoginProvider } from "../../platform/login-providers.ts";
 import { type Claims, hasVerifiedEmail, type Identity, textClaim } from "./claims.ts";
 import {

@@ -1,6 +1,6 @@
-import { isJsonObject } from "../../platform/binding.ts";
 import { readAtMost } from "../../platform/bodies.ts";
 import { formatLimit, MiB } from "../../platform/bytes.ts";
+import { isJsonObject } from "../../platform/json.ts";
 import { isProviderUrl } from "../../platform/login-providers.ts";
 import { within } from "../../platform/time.ts";
 import { LoginFailure } from "./failure.ts";

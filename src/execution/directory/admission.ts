@@ -19,11 +19,11 @@ import {
   noProject,
 } from "../../conversations/rows.ts";
 import { conversations, turns } from "../../conversations/tables.ts";
-import { now } from "../../platform/audit.ts";
 import { checkChain } from "../../platform/call-chain.ts";
 import { precompile } from "../../platform/database.ts";
 import { notFound } from "../../platform/errors.ts";
 import type { Services } from "../../platform/services.ts";
+import { now } from "../../platform/time.ts";
 import { projects } from "../../projects/tables.ts";
 import { createMeter } from "../../usage/meter.ts";
 import { checkStart, keyOfCredential, mayStart, standingRow } from "../../usage/standing.ts";

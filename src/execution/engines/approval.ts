@@ -2,7 +2,7 @@
 
 import { sha256 } from "hono/utils/crypto";
 import type { ApprovalScope } from "../../conversations/interactions.ts";
-import { canonicalJson } from "../../platform/canonical-json.ts";
+import { canonicalJson } from "../../platform/json.ts";
 import type { Arguments, OfferedTool } from "../tools/tool.ts";
 import type { RunningTurn } from "./engine.ts";
 

@@ -1,8 +1,8 @@
 // The records that every engine writes.
 
 import type { RecordOf } from "../../conversations/records.ts";
-import { now } from "../../platform/audit.ts";
 import { newId } from "../../platform/ids.ts";
+import { now } from "../../platform/time.ts";
 import type { ToolResult } from "../tools/tool.ts";
 
 export function warning(text: string): RecordOf<"warning"> {

@@ -1,7 +1,7 @@
 // Ollama's own API. Its OpenAI endpoint takes no context window, and cuts long prompts silently.
 
 import { noUsage } from "../../conversations/usage.ts";
-import { isJsonObject } from "../../platform/binding.ts";
+import { isJsonObject } from "../../platform/json.ts";
 import {
   ModelError,
   type ModelMessage,

@@ -1,4 +1,4 @@
-import { isJsonObject } from "../../platform/binding.ts";
+import { isJsonObject } from "../../platform/json.ts";
 import type { FilePart, ModelReply, ModelRequest, ModelTarget } from "./model.ts";
 
 /** One provider type's side of a call: what to send, and how to read the stream that comes back. */

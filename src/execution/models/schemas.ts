@@ -1,6 +1,6 @@
 // Which response schemas a provider's own structured output takes.
 
-import { isJsonObject } from "../../platform/binding.ts";
+import { isJsonObject } from "../../platform/json.ts";
 import type { JsonSchema } from "./model.ts";
 
 /** Anthropic takes only objects that allow no further properties. */

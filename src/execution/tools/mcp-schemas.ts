@@ -1,6 +1,6 @@
 // An MCP tool's input schema, in the form that every provider takes.
 
-import { isJsonObject } from "../../platform/binding.ts";
+import { isJsonObject } from "../../platform/json.ts";
 import type { JsonSchema } from "../models/model.ts";
 
 /** References can multiply a schema's size. Past this many characters, the rest accept anything. */

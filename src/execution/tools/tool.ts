@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { InputKind } from "../../conversations/interactions.ts";
 import type { StoredRecord } from "../../conversations/records.ts";
-import { isJsonObject, parseJson } from "../../platform/binding.ts";
+import { isJsonObject, parseJson } from "../../platform/json.ts";
 import type { RunningTurn } from "../engines/engine.ts";
 import type { JsonSchema, ToolDefinition } from "../models/model.ts";
 

@@ -1,6 +1,5 @@
 import { eq, sql } from "drizzle-orm";
 import { agentMcpServers, agents } from "../../agents/tables.ts";
-import { now } from "../../platform/audit.ts";
 import { invalidField } from "../../platform/fields.ts";
 import { newId } from "../../platform/ids.ts";
 import { checkOutboundUrl } from "../../platform/outbound.ts";
@@ -8,6 +7,7 @@ import { found, owned, ownedAmong } from "../../platform/ownership.ts";
 import { type Edited, failIfChanged, recordChanged } from "../../platform/preconditions.ts";
 import { mask, sealHeaders } from "../../platform/secret-maps.ts";
 import type { Services } from "../../platform/services.ts";
+import { now } from "../../platform/time.ts";
 import { explain, writeThenRead } from "../../platform/writes.ts";
 import { type McpServerRow, mcpServers } from "../tables.ts";
 import type { McpServer, McpServerSettings, NewMcpServer } from "./contracts.ts";

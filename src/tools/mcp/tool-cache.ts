@@ -1,7 +1,7 @@
 import { and, eq, type SQL } from "drizzle-orm";
-import { now } from "../../platform/audit.ts";
 import { createOutboundFetch } from "../../platform/outbound.ts";
 import type { Services } from "../../platform/services.ts";
+import { now } from "../../platform/time.ts";
 import { type McpServerRow, mcpServers } from "../tables.ts";
 import { listMcpTools, type McpTool } from "./client.ts";
 import { toMcpConnection } from "./connection.ts";

@@ -6,9 +6,8 @@ import type {
   Usage,
 } from "../../../conversations/records.ts";
 import { addUsage, noUsage } from "../../../conversations/usage.ts";
-import { now } from "../../../platform/audit.ts";
 import { newId } from "../../../platform/ids.ts";
-import { sleep } from "../../../platform/time.ts";
+import { now, sleep } from "../../../platform/time.ts";
 import { ModelError, type ModelReply, type ModelRequest } from "../../models/model.ts";
 import { estimateTokens } from "../../tokens.ts";
 import type { RunningTurn } from "../engine.ts";

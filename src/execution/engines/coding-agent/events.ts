@@ -1,10 +1,10 @@
 // A job's events as a turn's records.
 
 import type { Delta, JobNote, StoredRecord } from "../../../conversations/records.ts";
-import { now } from "../../../platform/audit.ts";
 import { AgwException } from "../../../platform/errors.ts";
 import { newId } from "../../../platform/ids.ts";
 import { toSafeReason } from "../../../platform/reasons.ts";
+import { now } from "../../../platform/time.ts";
 import type { EventOf, JobEvent } from "../../../runners/protocol.ts";
 import { closeOpenRequest, unfinishedCalls } from "../../open-ends.ts";
 import type { RunningTurn } from "../engine.ts";

@@ -2,8 +2,8 @@
 
 import type { Ask } from "../../../conversations/interactions.ts";
 import { ofType, type StoredRecord } from "../../../conversations/records.ts";
-import { isJsonObject } from "../../../platform/binding.ts";
 import { newId } from "../../../platform/ids.ts";
+import { isJsonObject } from "../../../platform/json.ts";
 import type { EventOf, Reply } from "../../../runners/protocol.ts";
 import { Questions, toQuestion } from "../../tools/questions.ts";
 import type { OfferedTool } from "../../tools/tool.ts";
