@@ -52,7 +52,7 @@ export function tool(name, kind = "tool") {
 
 /** A skill and an MCP server of the user, put straight into the database. */
 export async function addEquipment(gateway, { userId: ownerId }, skillName = randomUUID()) {
-  const database = await gateway.database();
+  const database = gateway.database();
   const [skillId, serverId] = [randomUUID(), randomUUID()];
   const common = { ownerId, createTime: new Date().toISOString(), name: skillName };
   const server = { transportType: "http", url: "https://mcp.example.com", headers: {} };
@@ -72,7 +72,7 @@ export async function codesOf(...answers) {
 
 /** One stored row, by column name, with its JSON columns parsed. */
 export async function storedRow(gateway, table, id) {
-  const database = await gateway.database();
+  const database = gateway.database();
 
   return (await database.select().from(table).where(eq(table.id, id)))[0];
 }

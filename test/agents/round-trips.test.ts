@@ -35,7 +35,7 @@ async function tripsOf(action) {
 }
 
 async function planOf(statements) {
-  const driver = await server.gateway.driver();
+  const driver = server.gateway.driver();
   const explained = statements.map((sql) => ({
     sql: `explain query plan ${sql}`,
     params: [...sql.matchAll(/\?/g)].map(() => null),
@@ -155,7 +155,7 @@ describe("between a write's checks and the write", () => {
   test("its skill is deleted: the agent is made without it", async () => {
     const user = await server.gateway.addUser();
     const equipment = await addEquipment(server.gateway, user);
-    const database = await server.gateway.database();
+    const database = server.gateway.database();
 
     const agent = await withRival(
       () => database.delete(skills).where(eq(skills.ownerId, user.userId)),

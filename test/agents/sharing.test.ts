@@ -16,7 +16,7 @@ beforeAll(async () => {
 });
 
 async function changeUser({ userId }, fields) {
-  const database = await server.gateway.database();
+  const database = server.gateway.database();
   await database.update(users).set(fields).where(eq(users.id, userId));
 }
 
@@ -174,7 +174,7 @@ test("an embedded user may run only the shared agents that their token names", a
   const own = await addAgent(user);
   await addAgent(server.api, { isShared: true });
 
-  const database = await server.gateway.database();
+  const database = server.gateway.database();
   const query = database.select({ id: agents.id }).from(agents).where(mayRun);
   const runnable = (agentIds) => query.all(mayRunValues({ userId: user.userId, agentIds }));
 

@@ -80,7 +80,7 @@ describe("on the desktop", () => {
     ["came through a provider that is now off", { loginProvider: "off" }],
   ])("a code is refused if it %s", async (_, change) => {
     const grant = await getCode();
-    await (await gateway.database()).update(desktopCodes).set(change);
+    await gateway.database().update(desktopCodes).set(change);
 
     await expect(exchange(grant)).rejects.toMatchObject(invalid);
   });

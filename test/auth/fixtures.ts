@@ -29,10 +29,7 @@ export async function embed(gateway, backend, agents, fields = {}) {
 
 /** Changes the credentials whose `column` has that value, as the passing of time would. */
 export async function changeCredentials(gateway, column, value, change) {
-  await (await gateway.database())
-    .update(credentials)
-    .set(change)
-    .where(eq(credentials[column], value));
+  await gateway.database().update(credentials).set(change).where(eq(credentials[column], value));
 }
 
 /** Starts a turn that has said "One " and stays open until the test ends its `tap`. */

@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
+import type { Caller } from "../support/api.ts";
 import { startGatewayWithClock } from "../support/clock.ts";
 import { createTap, useFakeProvider } from "../support/fake-provider/index.ts";
 import { addAgent, openHub } from "../support/hub.ts";
@@ -8,7 +9,7 @@ import { readUpTo, startBy, waysIn } from "./ways-in.ts";
 const provider = useFakeProvider();
 
 let gateway: Awaited<ReturnType<typeof startGatewayWithClock>>;
-let backend: Awaited<ReturnType<typeof gateway.admin>>;
+let backend: Caller;
 let agent: { id: string; name: string };
 
 beforeAll(async () => {

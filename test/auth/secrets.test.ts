@@ -146,7 +146,7 @@ async function storedBytes(tables) {
   );
 
   // A libSQL server keeps its files elsewhere.
-  const run = await gateway.driver();
+  const run = gateway.driver();
   const rows = await run(tables.map((table) => ({ sql: `select * from ${table}`, params: [] })));
 
   return [...(await Promise.all(contents)), JSON.stringify(rows)];

@@ -89,7 +89,7 @@ describe("a login", () => {
   });
 
   test("is renewed by use, but not past 30 days, and ends when it expires", async () => {
-    const database = await server.gateway.database();
+    const database = server.gateway.database();
     const isLogin = eq(credentials.kind, "login");
     await database.delete(credentials).where(isLogin);
 
@@ -148,7 +148,10 @@ describe("wrong passwords", () => {
     expect(Number(headers.get("retry-after"))).toBeLessThanOrEqual(900);
     await signedIn();
 
-    await (await server.gateway.database()).update(failures).set({ expireTime: hoursFromNow(0) });
+    await server.gateway
+      .database()
+      .update(failures)
+      .set({ expireTime: hoursFromNow(0) });
     await logIn(neighbour, adminPassword);
   });
 });

@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll, beforeEach, expect } from "vitest";
-import { startGateway } from "../support/gateway.ts";
+import { type Gateway, startGateway } from "../support/gateway.ts";
 import { newBrowser } from "./browser.ts";
 import { client, startOidcProvider, startScriptedProvider } from "./identity-providers.ts";
 
 export const rootSecret = "the root secret of the sign-in tests";
 
-export let gateway: Awaited<ReturnType<typeof startGateway>>;
+export let gateway: Gateway;
 export let real: Awaited<ReturnType<typeof startOidcProvider>>;
 export let scripted: Awaited<ReturnType<typeof startScriptedProvider>>;
 export let providers: Record<string, object>;

@@ -73,7 +73,8 @@ test("the first page downloads neither the parser nor the forms", async () => {
   const page = await openChat();
   const files = () =>
     page.evaluate(() => performance.getEntriesByType("resource").map(({ name }) => name));
-  const deferred = async () => (await files()).filter((url) => /\/form(atted)?-.{8}\.js$/.test(url));
+  const deferred = async () =>
+    (await files()).filter((url) => /\/form(atted)?-.{8}\.js$/.test(url));
 
   await button(page, "Plan").waitFor();
   expect(await deferred()).toEqual([]);

@@ -176,7 +176,7 @@ export async function fillWithSample({ gateway, api, provider, addAgent, client 
 }
 
 async function addUsage(gateway, agents) {
-  const database = await gateway.database();
+  const database = gateway.database();
 
   for (let age = 1; age < 28; age++) {
     const day = new Date(Date.now() - age * 86_400_000).toISOString().slice(0, 10);

@@ -45,9 +45,8 @@ test(`${kills} kills under load lose nothing shown, repeat nothing and leave no 
   await working;
 
   // Those that their user has left must end by themselves, so nothing may touch them until then.
-  const driver = await server.gateway.driver();
-  const query = { sql: "select id from turns where status = 'running'", params: [] };
-  await expect.poll(async () => (await driver([query]))[0]).toEqual([]);
+  const running = () => server.gateway.query("select id from turns where status = 'running'");
+  await expect.poll(running).toEqual([]);
 
   const turns = await Promise.all(
     users.flatMap((user) => user.turns).map((turn) => turn.complete()),

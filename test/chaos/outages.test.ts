@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
 import WebSocket from "ws";
 import { readUpTo, startBy, waysIn } from "../auth/ways-in.ts";
+import type { Caller } from "../support/api.ts";
 import { startGatewayWithClock } from "../support/clock.ts";
 import { createTap, useFakeProvider } from "../support/fake-provider/index.ts";
 import { addAgent, historyOf, inputOf, openHub } from "../support/hub.ts";
@@ -14,7 +15,7 @@ const provider = useFakeProvider();
 const database = await startLibsqlServer();
 
 let gateway: Awaited<ReturnType<typeof startGatewayWithClock>>;
-let api: Awaited<ReturnType<typeof gateway.admin>>;
+let api: Caller;
 let agent: { id: string; name: string };
 
 const answerAll = async () => {};
@@ -22,7 +23,6 @@ const dropAll = (response) => new Promise(() => response.destroy());
 const mentions = (requests, text) => JSON.stringify(requests).includes(text);
 const start = (way) => startBy(way, gateway, api, agent, "Count");
 const finishedCount = () => gateway.logs.filter((line) => line.includes("turn-finished")).length;
-const query = async (sql, ...params) => (await (await gateway.driver())([{ sql, params }]))[0];
 
 beforeAll(async () => {
   gateway = await startGatewayWithClock(database.settings);
@@ -201,7 +201,7 @@ test("a start that the database took without confirming it leaves no running tur
   await gateway.restart();
   const hub = await openHub(gateway, api);
   const rows = () =>
-    query("select last_status from conversations where id = ?", hub.conversationId);
+    gateway.query("select last_status from conversations where id = ?", hub.conversationId);
   const rounds = [];
 
   // The janitor's alarm, a minute ahead by this clock, is due at once.
@@ -215,7 +215,10 @@ test("a start that the database took without confirming it leaves no running tur
   expect(await rows()).toEqual([["running"]]);
 
   await expect.poll(() => rounds.length).toBe(1);
-  await query("update conversations set update_time = '2020' where id = ?", hub.conversationId);
+  await gateway.query(
+    "update conversations set update_time = '2020' where id = ?",
+    hub.conversationId,
+  );
   rounds[0]();
 
   await expect.poll(rows).toEqual([]);

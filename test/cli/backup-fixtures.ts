@@ -1,11 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { strToU8, zipSync } from "fflate";
 
-export async function rowsOf(gateway, table) {
-  const driver = await gateway.driver();
-
-  return (await driver([{ sql: `select * from ${table} order by rowid`, params: [] }]))[0];
-}
+export const rowsOf = (gateway, table) => gateway.query(`select * from ${table} order by rowid`);
 
 /** The form of a skill with a file of that many random bytes. */
 export function skillWith(size) {

@@ -14,18 +14,19 @@ import { newFolder } from "./command.ts";
 const source = useGateway();
 const provider = useFakeProvider();
 
+const clientWith = (fetcher) =>
+  createClient({ url: source.gateway.url, key: source.api.key, fetch: fetcher });
+
 /** A client that lets something happen just before its first request whose URL matches. */
 function interruptedAt(pattern, interruption) {
   let happened: Promise<unknown> | undefined;
 
-  async function fetcher(request) {
+  return clientWith(async (request) => {
     if (pattern.test(request.url)) happened ??= interruption();
     await happened;
 
     return fetch(request);
-  }
-
-  return createClient({ url: source.gateway.url, key: source.api.key, fetch: fetcher });
+  });
 }
 
 const secondPageOf = (table) => new RegExp(`table=${table}&after=[1-9]`);
@@ -113,16 +114,14 @@ test("no table that is read without a snapshot has a rule that two pages could b
 test("a backup leaves no copy in the database, whether it ends well or fails", async () => {
   const before = await tableCount();
 
-  await backUpWith(interruptedAt(/never/, async () => {}));
+  await backUpWith(clientWith(fetch));
   expect(await tableCount()).toBe(before);
 
-  const { url } = source.gateway;
-  const fetcher = (request) =>
-    /table=agents/.test(request.url) ? Response.error() : fetch(request);
+  const failing = clientWith((request) =>
+    /table=agents/.test(request.url) ? Response.error() : fetch(request),
+  );
 
-  await expect(
-    backUpWith(createClient({ url, key: source.api.key, fetch: fetcher })),
-  ).rejects.toThrow();
+  await expect(backUpWith(failing)).rejects.toThrow();
   expect(await tableCount()).toBe(before);
 });
 
@@ -131,9 +130,8 @@ test("the copy of a backup that was killed goes after a day", async () => {
   const { snapshot } = await source.api.post("/api/backup/snapshot");
   const withCopy = await tableCount();
 
-  const driver = await source.gateway.driver();
   const old = `_snapshot_${snapshot - 25 * 3_600_000}_users`;
-  await driver([{ sql: `create table ${old} as select * from users`, params: [] }]);
+  await source.gateway.query(`create table ${old} as select * from users`);
   await source.api.post("/api/projects", { name: "wakes-the-janitor", retentionDays: 1 });
   await expect.poll(tableCount).toBe(withCopy);
 
@@ -158,9 +156,7 @@ test("a conversation that comes only in part fails the backup", async () => {
     return new Response((await response.text()).replace(/.*\n$/, ""), { headers });
   }
 
-  const client = createClient({ url: source.gateway.url, key: source.api.key, fetch: fetcher });
-
-  await expect(backUpWith(client)).rejects.toThrow("came only in part");
+  await expect(backUpWith(clientWith(fetcher))).rejects.toThrow("came only in part");
 });
 
 test("a conversation that is deleted meanwhile is left out", async () => {

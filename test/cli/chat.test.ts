@@ -86,6 +86,8 @@ test("in agw run too, what was typed ahead approves nothing", async () => {
   terminal.type(`ls${keys.enter}pwd`);
   tap.end(".");
   await terminal.shows("• pay");
+
+  // This Enter falls within the pause that a question waits for.
   await sleep(200);
   terminal.type(keys.enter);
 
@@ -119,6 +121,8 @@ test("what is pasted during a turn keeps its lines", async () => {
   tap.send("Well");
   await terminal.shows("Well");
   terminal.type("if x:\r\tgo()\r");
+
+  // Nothing is echoed during a turn, so nothing shows when the paste has arrived.
   await sleep(100);
   tap.end(".");
   await terminal.shows("go()");

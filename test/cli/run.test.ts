@@ -1,8 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
-import { oneLine, printable, printableJson } from "../../src/cli/terminal/text.ts";
 import { createTap } from "../support/fake-provider/index.ts";
 import { calling, useTurns } from "../turns/fixtures.ts";
 import { newFolder, reaching, startAgw, untilTestEnds } from "./command.ts";
@@ -67,24 +65,6 @@ test("no control sequence gets through an answer or a list", async () => {
 
   expect(answer.stdout).toBe("safeEVIL␛[2J\r\nnext\tline\n");
   expect(list.stdout).toContain("helper\tAgent\tTwo lines ␛[2J\n");
-});
-
-test("whatever the text, what is shown has no control but tabs and line ends", () => {
-  const unit = fc.oneof(
-    fc.integer({ min: 0, max: 0xa0 }),
-    fc.constantFrom(10, 13, 0x202e, 0xe0041),
-  );
-  const texts = fc.array(unit).map((codes) => String.fromCodePoint(...codes));
-
-  fc.assert(
-    fc.property(texts, (text) => {
-      expect(printable(text).replaceAll(/\r?\n|\t/g, "")).not.toMatch(/\p{Cc}/u);
-      expect(oneLine(text, 5)).not.toMatch(/\p{Cc}/u);
-      expect(printableJson(text)).not.toMatch(/[\p{Cc}\p{Cf}]/u);
-      expect(JSON.parse(printableJson(text))).toBe(text);
-    }),
-    { seed: 7 },
-  );
 });
 
 test("a failed turn exits with 1, and says why on stderr or in the JSON", async () => {

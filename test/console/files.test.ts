@@ -1,9 +1,9 @@
 import { mkdir, mkdtemp, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, inject, test } from "vitest";
-import { startGateway } from "../support/gateway.ts";
+import { type Gateway, startGateway } from "../support/gateway.ts";
 
-let gateway: Awaited<ReturnType<typeof startGateway>>;
+let gateway: Gateway;
 
 // Stand-ins for the built files, which `npm test` does not build.
 beforeAll(async () => {

@@ -3,7 +3,7 @@ import { beforeAll, expect, test } from "vitest";
 import { dataContent, textContent } from "../turns/fixtures.ts";
 import { notFound, textsOf, useConversations } from "./fixtures.ts";
 
-const { server, provider, setUp, execute } = useConversations();
+const { server, provider, setUp } = useConversations();
 
 let administrator: typeof server.api;
 
@@ -103,7 +103,7 @@ test("a turn that waited at the backup can be answered after the restore", async
   const conversation = await converse();
   const { turnId, answer } = await startAsking(conversation);
   await expect
-    .poll(() => execute("select status from turns where id = ?", turnId))
+    .poll(() => server.gateway.query("select status from turns where id = ?", turnId))
     .toEqual([["waiting"]]);
 
   const backup = await backUp(user, conversation);
@@ -141,7 +141,7 @@ test("an administrator lists every user's conversations in pages, and nobody els
   const { user, project, converse } = await setUp();
   const deleted = await converse(["Deleted"]);
   await user.delete(deleted.path);
-  await execute(
+  await server.gateway.query(
     `with recursive numbers(n) as (select 1 union all select n + 1 from numbers where n < 1200)
      insert into conversations
        (owner_id, id, project_id, title, folded_title, create_time, update_time, turn_count, message_count)

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { notFound, textsOf, useConversations } from "./fixtures.ts";
 
-const { server, provider, setUp, execute } = useConversations();
+const { server, provider, setUp } = useConversations();
 
 async function isOnDisk(text) {
   const entries = await readdir(server.gateway.dataFolder, {
@@ -21,7 +21,7 @@ async function isOnDisk(text) {
 }
 
 const rowsOf = ({ userId }) =>
-  execute(
+  server.gateway.query(
     "select id from conversations where owner_id = ? union all select id from turns where owner_id = ?",
     userId,
     userId,
@@ -133,7 +133,7 @@ test("retentionDays erases what was idle for longer, but no running turn and no 
   const { tap } = await startSlowly(running);
 
   const age = ({ id }, days) =>
-    execute(
+    server.gateway.query(
       "update conversations set update_time = ? where id = ?",
       new Date(Date.now() - days * 86_400_000).toISOString(),
       id,
@@ -152,7 +152,7 @@ test("retentionDays erases what was idle for longer, but no running turn and no 
 test("more conversations than one round takes are all erased", async () => {
   const { user, project, list } = await setUp();
 
-  await execute(
+  await server.gateway.query(
     `insert into conversations
       (owner_id, id, project_id, title, folded_title, create_time, update_time, turn_count, message_count)
       select ?, value, ?, '', '', '', '', 0, 0 from json_each(?)`,

@@ -58,9 +58,5 @@ export function useConversations() {
     return { user, agent, project, list, converse, startSlowly, startAsking };
   }
 
-  async function execute(sql, ...params) {
-    return (await (await server.gateway.driver())([{ sql, params }]))[0];
-  }
-
-  return { server, provider, setUp, execute };
+  return { server, provider, setUp };
 }

@@ -64,7 +64,7 @@ test("a round of the janitor neither sorts nor scans all that waits for later ro
   await gateway.restart({ AGW_LIBSQL_URL: undefined, AGW_LIBSQL_TOKEN: undefined });
   await gateway.signIn();
 
-  const driver = await gateway.driver();
+  const driver = gateway.driver();
   const plans = await driver(
     round
       .filter((sql) => /^(select|update)/.test(sql))

@@ -2,7 +2,7 @@ import { fetch, Response } from "miniflare";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { createClient } from "../../src/client/index.ts";
 import { useFakeProvider } from "../support/fake-provider/index.ts";
-import { adminPassword, startGateway } from "../support/gateway.ts";
+import { adminPassword, type Gateway, startGateway } from "../support/gateway.ts";
 import { addAgent } from "../support/hub.ts";
 import { pages } from "./pages.ts";
 import { blocksOf, followPage, isExample } from "./reader.ts";
@@ -25,7 +25,7 @@ function outboundService(request) {
     : new Response("The examples reach no other host.", { status: 403 });
 }
 
-let gateway: Awaited<ReturnType<typeof startGateway>>;
+let gateway: Gateway;
 let reader: Parameters<typeof followPage>[1];
 
 beforeAll(async () => {

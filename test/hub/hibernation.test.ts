@@ -1,10 +1,8 @@
-import { writeFile } from "node:fs/promises";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, inject, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { addCodingAgent, kinds, script, scripted, startRunner } from "../runner/fixtures.ts";
 import { useFakeProvider } from "../support/fake-provider/index.ts";
-import { startGateway } from "../support/gateway.ts";
+import { startGateway, withEntry } from "../support/gateway.ts";
 import { addAgent, openHub } from "../support/hub.ts";
 import { approve, requestsOf } from "../turns/fixtures.ts";
 
@@ -31,11 +29,7 @@ const entry = `
 const idleMs = 23_000;
 
 test("idle and waiting sockets stay open while their objects hibernate, and work afterwards", async () => {
-  const path = join(inject("worker").modulesRoot, "telling.js");
-  await writeFile(path, entry);
-  const gateway = await startGateway({}, (worker) => [
-    { ...worker, modules: [{ type: "ESModule", path }, ...worker.modules] },
-  ]);
+  const gateway = await startGateway({}, withEntry(entry));
   onTestFinished(gateway.stop);
 
   const api = await gateway.admin();

@@ -2,7 +2,10 @@ import Ajv from "ajv/dist/2020.js";
 import addFormats from "ajv-formats";
 import { document, operations, resolve } from "./document.ts";
 
-const ajv = addFormats(new Ajv({ strict: false, validateSchema: false }));
+// A schema is checked a few times at most, so it is compiled in the quickest way.
+const ajv = addFormats(
+  new Ajv({ strict: false, validateSchema: false, inlineRefs: false, code: { optimize: false } }),
+);
 const validators = new WeakMap();
 
 ajv.addSchema({ components: closed({ schemas: document.components.schemas }) }, "document");

@@ -1,7 +1,9 @@
-import { createHash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
+import { timeIn } from "../../src/auth/credentials.ts";
 import { credentials } from "../../src/auth/tables.ts";
 import { createClient } from "../../src/client/index.ts";
 import { createCaller } from "../support/api.ts";
+import { hashOf } from "../support/gateway.ts";
 import { operations } from "./document.ts";
 import { draftOf, send, subjectOf } from "./requests.ts";
 
@@ -67,15 +69,15 @@ async function create(tenant, kind) {
 /** A caller with a login, which every route takes that takes a key. */
 async function signIn(gateway, userId) {
   const token = randomUUID();
-  const database = await gateway.database();
+  const database = gateway.database();
 
   await database.insert(credentials).values({
     id: randomUUID(),
     userId,
     kind: "login",
-    tokenHash: createHash("sha256").update(token).digest("hex"),
+    tokenHash: hashOf(token),
     createTime: new Date().toISOString(),
-    expireTime: new Date(Date.now() + 86_400_000).toISOString(),
+    expireTime: timeIn(86_400_000),
   });
 
   const { raw } = createCaller(gateway);

@@ -3,9 +3,9 @@
 import { randomUUID } from "node:crypto";
 import fc from "fast-check";
 import { fetch as forward } from "miniflare";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { createCaller } from "../support/api.ts";
-import { startGateway } from "../support/gateway.ts";
+import { useGateway } from "../support/gateway.ts";
 import { awkwardValuesOf, wrongBodies, wrongValuesOf } from "./bad-values.ts";
 import { operations } from "./document.ts";
 import { draftOf, fieldsOf, kindAt, schemaOf, send, withValue } from "./requests.ts";
@@ -32,18 +32,15 @@ const neverStored = ["No such image.", "No such session.", "agentId: is not a re
 /** Each operation gets a seeded sample of its awkward values. `AGW_TEST_THOROUGH=1` sends all. */
 const awkwardSample = process.env.AGW_TEST_THOROUGH ? Number.POSITIVE_INFINITY : 10;
 
-let gateway: Awaited<ReturnType<typeof startGateway>>;
-let administrator: object;
+const server = useGateway({}, (worker) => [{ ...worker, outboundService: offline(worker) }]);
+
 let owner: Awaited<ReturnType<typeof createTenant>>;
 let stranger: typeof owner;
 
 beforeAll(async () => {
-  gateway = await startGateway({}, (worker) => [{ ...worker, outboundService: offline(worker) }]);
-  administrator = await gateway.admin();
-  owner = await createTenant(gateway);
-  stranger = await createTenant(gateway);
+  owner = await createTenant(server.gateway);
+  stranger = await createTenant(server.gateway);
 });
-afterAll(() => gateway?.stop());
 
 /** The examples name real hosts. Only the test's own database may be reached. */
 function offline({ bindings }) {
@@ -80,7 +77,7 @@ test("only the listed operations are open", () => {
 describe("an anonymous caller, or one with a wrong key, is refused", () => {
   test.each(cases(({ operationId }) => !open.includes(operationId)))("%s", async (_, operation) => {
     for (const key of [undefined, "agw_wrong"]) {
-      expect(await codeFor(createCaller(gateway, { key }), operation)).toBe(4010003);
+      expect(await codeFor(createCaller(server.gateway, { key }), operation)).toBe(4010003);
     }
   });
 });
@@ -102,16 +99,18 @@ describe("a caller who may do less is refused", () => {
   });
 
   test.each(only("login"))("a key at %s", async (_, operation) => {
-    expect(await codeFor(createCaller(gateway, { key: stranger.key }), operation)).toBe(4030002);
+    expect(await codeFor(createCaller(server.gateway, { key: stranger.key }), operation)).toBe(
+      4030002,
+    );
   });
 
   test.each(only("manage"))("a key of the run scope at %s", async (_, operation) => {
-    expect(await codeFor(createCaller(gateway, { key: runKey }), operation)).toBe(4030102);
+    expect(await codeFor(createCaller(server.gateway, { key: runKey }), operation)).toBe(4030102);
   });
 
   test.each(writes)("a cookie without its CSRF token at %s", async (_, operation) => {
     const headers = { cookie: stranger.caller.cookie };
-    const raw = (method, path) => createCaller(gateway).raw(method, path, { headers });
+    const raw = (method, path) => createCaller(server.gateway).raw(method, path, { headers });
 
     expect(await codeFor({ raw }, operation)).toBe(4030003);
   });
@@ -151,7 +150,7 @@ describe("another user's records are hidden", () => {
   test.each(withIds)("%s answers as if they did not exist", async (_, operation) => {
     const fields = idFieldsOf(operation);
     // The stranger's own record, which this may change or delete, is made anew.
-    const tenant = operation.method === "GET" ? stranger : await createTenant(gateway);
+    const tenant = operation.method === "GET" ? stranger : await createTenant(server.gateway);
 
     /** The answer to a request with these ids in it, and the tenant's own in all other places. */
     async function answerTo(chosen, idOf) {
@@ -204,8 +203,8 @@ describe("wrong input gets a 4xx envelope, and no input a 500", () => {
   const takesInput = ({ parameters, requestBody }) => parameters || requestBody;
 
   test.each(cases(takesInput))("%s", async (_, operation) => {
-    const tenant = operation.method === "GET" ? stranger : await createTenant(gateway);
-    const caller = accessOf(operation) === "admin" ? administrator : tenant.caller;
+    const tenant = operation.method === "GET" ? stranger : await createTenant(server.gateway);
+    const caller = accessOf(operation) === "admin" ? server.api : tenant.caller;
     const hasJson = "application/json" in (operation.requestBody?.content ?? {});
     const problems = [];
 

@@ -1,10 +1,10 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { version } from "../../package.json";
 import { createCaller } from "../support/api.ts";
-import { adminPassword, startGateway } from "../support/gateway.ts";
+import { adminPassword, type Gateway, startGateway } from "../support/gateway.ts";
 import { startLibsqlServer } from "../support/libsql-server.ts";
 
-let gateway: Awaited<ReturnType<typeof startGateway>>;
+let gateway: Gateway;
 
 const get = (path) => createCaller(gateway).raw("GET", path);
 const health = async () => ({

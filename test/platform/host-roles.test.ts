@@ -1,12 +1,12 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { createCaller } from "../support/api.ts";
 import { createTap, useFakeProvider } from "../support/fake-provider/index.ts";
-import { startGateway } from "../support/gateway.ts";
+import { type Gateway, startGateway } from "../support/gateway.ts";
 import { addAgent, openHub } from "../support/hub.ts";
 
 const provider = useFakeProvider();
 
-let gateway: Awaited<ReturnType<typeof startGateway>>;
+let gateway: Gateway;
 let control: { url: string };
 let data: { url: string };
 let api: Awaited<ReturnType<typeof gateway.admin>>;

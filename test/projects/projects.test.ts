@@ -12,7 +12,7 @@ const create = (fields, api = server.api) =>
 
 /** Puts a conversation into the index. Gives a function that tells whether it can still be seen. */
 async function addConversation({ id: projectId, createBy: ownerId }, daysOld = 0) {
-  const database = await server.gateway.database();
+  const database = server.gateway.database();
   const id = randomUUID();
   const time = new Date(Date.now() - daysOld * 86_400_000).toISOString();
   const figures = { createTime: time, updateTime: time, turnCount: 1, messageCount: 2 };

@@ -287,7 +287,7 @@ describe("who may use it", () => {
     const user = await server.gateway.admin();
     const own = await startAs(user);
 
-    const database = await server.gateway.database();
+    const database = server.gateway.database();
     await database
       .update(credentials)
       .set({ expireTime: new Date(0).toISOString() })

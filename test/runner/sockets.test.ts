@@ -74,7 +74,8 @@ test("a runner whose key has expired is dismissed within a minute", async () => 
   await offer();
   expect(await statesOf(user)).toEqual(["idle"]);
 
-  await (await gateway.database())
+  await gateway
+    .database()
     .update(credentials)
     .set({ expireTime: new Date(0).toISOString() })
     .where(eq(credentials.id, expiring.keyId));

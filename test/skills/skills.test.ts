@@ -18,10 +18,9 @@ beforeEach(async () => {
 });
 
 async function countRows(table, column, id) {
-  const driver = await server.gateway.driver();
   const sql = `select count(*) as total from ${table} where ${column} = ?`;
 
-  return (await driver([{ sql, params: [id] }]))[0][0][0];
+  return (await server.gateway.query(sql, id))[0][0];
 }
 
 describe("a local skill", () => {

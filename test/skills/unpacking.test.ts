@@ -78,9 +78,8 @@ describe("an archive", () => {
     const data = randomBytes(10 * MiB - manifest.length);
     const skill = await upload(zip({ "SKILL.md": manifest, data }, { level: 0 }));
 
-    const driver = await server.gateway.driver();
     const sql = "select max(length(content)) as longest from skill_files";
-    expect((await driver([{ sql, params: [] }]))[0][0][0]).toBeLessThan(1_900_000);
+    expect((await server.gateway.query(sql))[0][0]).toBeLessThan(1_900_000);
     expect(data.equals(Buffer.from((await fileOf(skill, "data")).content, "base64"))).toBe(true);
   });
 

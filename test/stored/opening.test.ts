@@ -40,10 +40,8 @@ test.each(archives)("what %s holds opens whole, and its waiting turn goes on", a
   // The servers of the day when it was written are gone. Their stored secrets must still open.
   const mcp = await startMcpServer({ pay: { run: () => "Paid." } });
   onTestFinished(mcp.stop);
-  await (await server.gateway.driver())([
-    { sql: "update providers set endpoint = ?", params: [provider.endpointOf("Anthropic")] },
-    { sql: "update mcp_servers set url = ?", params: [mcp.url] },
-  ]);
+  await server.gateway.query("update providers set endpoint = ?", provider.endpointOf("Anthropic"));
+  await server.gateway.query("update mcp_servers set url = ?", mcp.url);
 
   provider.script(
     calling(["todos_complete", { ids: [1] }], ["load_skill", { skill: "greet" }]),

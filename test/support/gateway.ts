@@ -15,6 +15,9 @@ import { libsqlSettings } from "./libsql-server.ts";
 export const rootSecret = "a root secret of 32 characters or more";
 export const adminPassword = "a password for tests";
 
+/** As the gateway stores a token. Its own function needs `toHex`, which Node 20 lacks. */
+export const hashOf = (token) => createHash("sha256").update(token).digest("hex");
+
 const defaults = {
   AGW_SECRET: rootSecret,
   AGW_ADMIN_PASSWORD: adminPassword,
@@ -93,7 +96,7 @@ export async function startGateway(settings = {}, arrange = (worker) => [worker]
       const database = gateway.database();
       const userId = String(900_000 + userCount++);
       const key = `agw_${randomBytes(32).toString("base64url")}`;
-      const tokenHash = createHash("sha256").update(key).digest("hex");
+      const tokenHash = hashOf(key);
       const createTime = new Date().toISOString();
 
       await database.batch([

@@ -25,7 +25,7 @@ const add = (fields?) => api.post(path, settings(fields));
 const connect = ({ id }) => api.post(`${path}/connect`, { mcpToolServerId: id });
 
 async function rowOf({ id }) {
-  const database = await server.gateway.database();
+  const database = server.gateway.database();
 
   return database.select().from(mcpServers).where(eq(mcpServers.id, id)).get();
 }

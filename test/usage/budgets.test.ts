@@ -9,7 +9,7 @@ import { addAgent, openHub } from "../support/hub.ts";
 import { builtIn, calling, requestsOf, respond } from "../turns/fixtures.ts";
 import { answer, step, usage, useUsage } from "./fixtures.ts";
 
-const { server, provider, setUp, setBudget, turnsWhere, execute, startSlowly } = useUsage();
+const { server, provider, setUp, setBudget, turnsWhere, startSlowly } = useUsage();
 
 describe("budgets", () => {
   test.each([{ monthlyTokens: 2000 }, { monthlyCost: 0.006 }])(
@@ -28,7 +28,7 @@ describe("budgets", () => {
         { scope: "user", ...budget, usedTokens: 2200, usedCost: 0.006 },
       ]);
 
-      await execute(
+      await server.gateway.query(
         "update usage set day = date(day, 'start of month', '-1 day') where user_id = ?",
         user.userId,
       );
@@ -135,12 +135,12 @@ describe("budgets", () => {
   test("a turn goes on while the database fails, within its budget, and is charged after", async () => {
     const { user, agent, hub, open, used } = await setUp({ budget: { monthlyTokens: 3000 } });
     provider.script(async () => {
-      await execute("alter table usage rename to usage_away");
+      await server.gateway.query("alter table usage rename to usage_away");
       return step;
     }, step);
 
     const turn = await hub.run(agent, "Go").finally(() => {
-      return execute("alter table usage_away rename to usage");
+      return server.gateway.query("alter table usage_away rename to usage");
     });
     expect(turn).toMatchObject({ errorCode: "4290101", stepCount: 3 });
 

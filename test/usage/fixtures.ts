@@ -33,10 +33,6 @@ export function useUsage() {
 
   const turnsWhere = async (query) => (await server.api.get(`/api/turns?${query}`)).items;
 
-  async function execute(sql, ...params) {
-    return (await (await server.gateway.driver())([{ sql, params }]))[0];
-  }
-
   /** Starts a turn whose model has sent one word, and sends more only through the tap. */
   async function startSlowly(hub, agent, turnId?) {
     const tap = createTap();
@@ -49,5 +45,5 @@ export function useUsage() {
     return { id, tap };
   }
 
-  return { server, provider, setUp, setBudget, turnsWhere, execute, startSlowly };
+  return { server, provider, setUp, setBudget, turnsWhere, startSlowly };
 }
