@@ -1,10 +1,11 @@
 // The sizes and counts of docs/limits.md that need no gateway, each at the limit and one past it.
 
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { NewAgent } from "../../src/agents/contracts.ts";
 import { equipmentFields } from "../../src/agents/equipment.ts";
 import { EndpointSettings } from "../../src/agents/remote/contracts.ts";
 import { authRoutes } from "../../src/auth/routes.ts";
+import { createProviderCalls } from "../../src/auth/sign-in/provider-calls.ts";
 import { Updates } from "../../src/cli/runner/updates.ts";
 import { pickFiles, toMessages } from "../../src/execution/engines/agent-loop/messages.ts";
 import { recordGrant } from "../../src/execution/engines/approval.ts";
@@ -53,6 +54,12 @@ function redirects(count) {
     new Response(null, count-- > 0 ? { status: 302, headers: { location: "/" } } : {});
 
   return checkingEveryHop((address) => new URL(address), send)("https://site.test/");
+}
+
+function askLoginProvider(bytes) {
+  vi.stubGlobal("fetch", async () => new Response("{}".padEnd(bytes)));
+
+  return createProviderCalls(false).getJson("https://login.test").finally(vi.unstubAllGlobals);
 }
 
 function addTodos(count) {
@@ -115,6 +122,7 @@ test.for([
     (count) => tokenField("agentIds", Array(count).fill(emptyId)),
   ],
   ["characters of an external id", 128, "128", (length) => tokenField("externalId", text(length))],
+  ["bytes of a login provider's answer", MiB, "1 MiB", askLoginProvider],
   ["records of a hub frame", 256, "256", (count) => splitFrame("{}\x1e".repeat(count))],
   ["redirects", 5, "5", redirects],
   ["to-do items", 100, "100", addTodos],

@@ -2,7 +2,7 @@
 import { readdir, readFile } from "node:fs/promises";
 import { Miniflare } from "miniflare";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { selectBindable } from "../../src/agents/equipment.ts";
+import { selectBindable } from "../../src/agents/bindings.ts";
 import { createDatabase, precompile } from "../../src/platform/database.ts";
 import { createMcpServer } from "../../src/tools/mcp/saving.ts";
 import { mayStart } from "../../src/usage/standing.ts";
