@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { apiResultOf, streamedSuccessResponse } from "../platform/envelope.ts";
 import { notFound } from "../platform/errors.ts";
 import { Id } from "../platform/ids.ts";
 import { pageSizeOf } from "../platform/paging.ts";
@@ -13,7 +14,6 @@ import {
 import { findConversation } from "./lookup.ts";
 import { callConversation } from "./object.ts";
 import {
-  type NumberedMessage,
   toAgwMessages,
   toDetails,
   toNumberedMessages,
@@ -138,6 +138,13 @@ const listTurns = route(
   },
 );
 
+const TurnMessages = z.object({
+  turnId: Id,
+  items: z.array(
+    z.object({ sequence: z.int(), stepIndex: z.int().nullable(), message: HistoryMessage }),
+  ),
+});
+
 const listTurnMessages = route(
   {
     operationId: "listConversationTurnMessages",
@@ -146,23 +153,38 @@ const listTurnMessages = route(
     summary: "Read all messages of one turn",
     access: "run",
     query: z.object({ conversationId: Id, turnId: Id }),
-    data: z.object({
-      turnId: Id,
-      items: z.array(
-        z.object({ sequence: z.int(), stepIndex: z.int().nullable(), message: HistoryMessage }),
-      ),
-    }),
+    responses: {
+      200: {
+        description: "Success.",
+        content: { "application/json": { schema: apiResultOf(TurnMessages) } },
+      },
+    },
     errors: ["ResourceNotFound"],
   },
   async ({ env, database, caller, query }) => {
     const { turnId } = query;
     const { key } = await findConversation(database, caller, query);
 
-    const items: NumberedMessage[] = [];
-    for await (const page of readWholeHistory(env, key, turnId)) items.push(...page);
-    if (items.length === 0) throw notFound("turn");
+    const pages = readWholeHistory(env, key, turnId);
+    let page = await pages.next();
+    if (page.done || page.value.length === 0) throw notFound("turn");
 
-    return { turnId, items };
+    // A turn's tool results may be larger together than an isolate's memory.
+    async function* write(): AsyncGenerator<string> {
+      let separator = "";
+      yield `{"turnId":"${turnId}","items":[`;
+
+      for (; !page.done; page = await pages.next()) {
+        if (page.value.length === 0) continue;
+
+        yield separator + page.value.map((item) => JSON.stringify(item)).join();
+        separator = ",";
+      }
+
+      yield "]}";
+    }
+
+    return streamedSuccessResponse(write());
   },
 );
 

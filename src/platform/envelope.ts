@@ -1,6 +1,7 @@
 import type { Context } from "hono";
 import { z } from "zod";
 import { type AgwException, httpStatusOf } from "./errors.ts";
+import { toByteStream } from "./json-lines.ts";
 
 /** The version of AGW's API that is served. Its clients refuse any other. */
 export const apiMajorVersion = 1;
@@ -30,6 +31,17 @@ export function successResponse(context: Context, data: unknown): Response {
   const body = { code: 0, title: "OK", data: data ?? undefined };
 
   return context.body(JSON.stringify(body), 200, jsonHeaders);
+}
+
+/** For data that may not fit into memory. A failure after the start cuts the body short. */
+export function streamedSuccessResponse(dataAsJson: AsyncIterable<string>): Response {
+  async function* enveloped(): AsyncGenerator<string> {
+    yield '{"code":0,"title":"OK","data":';
+    yield* dataAsJson;
+    yield "}";
+  }
+
+  return new Response(toByteStream(enveloped(), String), { headers: jsonHeaders });
 }
 
 export function failureResponse(error: AgwException, traceId: string): Response {

@@ -191,6 +191,24 @@ describe("the history", () => {
     expect(items.map(({ stepIndex }) => stepIndex)).toEqual([null, 0, 0, 1]);
     await expect(read("turn-messages", { turnId: randomUUID() })).rejects.toMatchObject(notFound);
   });
+
+  test("a turn's messages that fill several pages are sent as they are read, and whole", async () => {
+    const { user, converse } = await setUp();
+    const image = Buffer.concat([Buffer.from("\x89PNG", "latin1"), Buffer.alloc(6_400_000)]);
+    const file = dataContent("big.png", image, "image/png");
+    const { id: conversationId, turns } = await converse([[file]]);
+
+    const values = query({ conversationId, turnId: turns[0].id });
+    const { headers, body } = await user.raw(
+      "GET",
+      `/api/projects/conversation-turn-messages?${values}`,
+      { headers: { "accept-encoding": "identity" } },
+    );
+
+    expect(headers.get("content-length")).toBeNull();
+    expect(body.data.items.map(({ sequence }) => sequence)).toEqual([1, 2]);
+    expect(body.data.items[0].message.contents[0].uri === file.uri).toBe(true);
+  });
 });
 
 describe("an export", () => {
