@@ -1,4 +1,6 @@
+import { writeFile } from "node:fs/promises";
 import { Argument, Command, Option } from "commander";
+import { chartOf } from "./chart.ts";
 import { timeOf } from "./harness/clock.ts";
 import { openStage, type Stage } from "./harness/stage.ts";
 import { profile } from "./profile.ts";
@@ -9,9 +11,10 @@ import { cpu } from "./rows/cpu.ts";
 import { crash } from "./rows/crash.ts";
 import { delay } from "./rows/delay.ts";
 import { coldStart, firstToken } from "./rows/first-token.ts";
-import { growth } from "./rows/growth.ts";
+import { memory } from "./rows/memory.ts";
 import { roundTrips } from "./rows/round-trips.ts";
 import type { Row } from "./rows/row.ts";
+import { scale } from "./rows/scale.ts";
 import { throughput } from "./rows/throughput.ts";
 import { writes } from "./rows/writes.ts";
 
@@ -26,18 +29,27 @@ const rows: Record<string, Row> = {
   delay,
   "round-trips": roundTrips,
   throughput,
-  growth,
+  scale,
+  memory,
 };
 
 const program = new Command("npm run bench --")
   .description("Measures agw-edge beside Cloudflare's Agents SDK. See docs/performance.md.")
   .addArgument(new Argument("[rows...]", "the rows to run, or all").choices(Object.keys(rows)))
   .option("--json", "print JSON in place of a Markdown table")
+  .option("--all", "print every case of the rows scale and memory")
+  .option("--chart <file>", "also draw the ratios to the peer, as SVG")
   .option("--quick", "a smoke run: small loads and single samples")
   .addOption(new Option("--profile", "profile our Worker while it streams").conflicts("json"))
   .parse();
 
-const options = program.opts<{ json?: true; quick?: true; profile?: true }>();
+const options = program.opts<{
+  json?: true;
+  all?: true;
+  chart?: string;
+  quick?: true;
+  profile?: true;
+}>();
 if (options.profile && program.args.length > 0) program.error("error: --profile takes no rows");
 
 const stage = await openStage(options.quick ?? false);
@@ -47,7 +59,10 @@ try {
     console.log(await profile(stage));
   } else {
     const results = await runRows(stage, program.args);
-    console.log(options.json ? JSON.stringify(results, null, 2) : formatResults(results));
+    const shown = results.filter(({ isDetail, met }) => options.all || !isDetail || met === false);
+
+    console.log(options.json ? JSON.stringify(results, null, 2) : formatResults(shown));
+    if (options.chart) await writeFile(options.chart, chartOf(results));
   }
 
   if (options.quick) console.error("\nThis was a smoke run: its figures are not to be quoted.");

@@ -1,8 +1,7 @@
-import { on, once } from "node:events";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import type { Profiler, Runtime } from "node:inspector";
 import { SourceMap } from "node:module";
-import { WebSocket } from "ws";
+import { openInspector } from "./harness/inspector.ts";
 import type { Stage } from "./harness/stage.ts";
 import { runTurns } from "./harness/turns.ts";
 import { markdownTable } from "./report.ts";
@@ -17,16 +16,14 @@ export async function profile(stage: Stage): Promise<string> {
   const gateway = await startGateway(stage, { hasInspector: true });
   await runTurns(stage.model, () => gateway.open(), warmUp);
 
-  const inspector = await gateway.workerd.miniflare.getInspectorURL();
-  const socket = new WebSocket(new URL("/core:user:gateway", inspector));
-  await once(socket, "open");
+  const inspector = await openInspector(gateway.workerd);
 
-  await command(socket, "Profiler.enable");
-  await command(socket, "Profiler.setSamplingInterval", { interval: 200 });
-  await command(socket, "Profiler.start");
+  await inspector.call("Profiler.enable");
+  await inspector.call("Profiler.setSamplingInterval", { interval: 200 });
+  await inspector.call("Profiler.start");
   await runTurns(stage.model, () => gateway.open(), streamingLoad(stage));
-  const { profile } = await command<Profiler.StopReturnType>(socket, "Profiler.stop");
-  socket.close();
+  const { profile } = await inspector.call<Profiler.StopReturnType>("Profiler.stop");
+  inspector.close();
 
   await mkdir("dist", { recursive: true });
   await writeFile(profileFile, JSON.stringify(profile));
@@ -37,18 +34,6 @@ export async function profile(stage: Stage): Promise<string> {
   );
 
   return `${topFunctions(profile, sourceMap)}\n\nChrome's DevTools open ${profileFile}.`;
-}
-
-async function command<Result>(socket: WebSocket, method: string, params = {}): Promise<Result> {
-  socket.send(JSON.stringify({ id: 1, method, params }));
-
-  for await (const [data] of on(socket, "message", { close: ["close"] })) {
-    const { id, result, error } = JSON.parse(String(data));
-    if (error) throw new Error(`${method} failed: ${error.message}`);
-    if (id) return result;
-  }
-
-  throw new Error("The inspector closed.");
 }
 
 /** By the number of samples: workerd takes none while it idles, so their time stamps mislead. */

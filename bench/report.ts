@@ -12,7 +12,10 @@ export interface Result {
   /** Above 1 where ours is the better figure. Null where there is nothing to divide by. */
   ratio: number | null;
   target: string | null;
+  /** The least ratio that meets the target. */
+  targetRatio: number | null;
   met: boolean | null;
+  isDetail: boolean;
 }
 
 export function resultOf(row: string, figure: Figure): Result {
@@ -26,10 +29,16 @@ export function resultOf(row: string, figure: Figure): Result {
     ours,
     peer: figure.peer ?? null,
     against: figure.peer === undefined ? null : against,
-    ratio: Number.isFinite(ratio) ? ratio : null,
+    ratio: finite(ratio),
     target: target?.text ?? null,
+    targetRatio: finite(target?.leastRatio(peer)),
     met: target?.isMet(ours, peer) ?? null,
+    isDetail: figure.isDetail ?? false,
   };
+}
+
+function finite(value = Number.NaN): number | null {
+  return Number.isFinite(value) ? value : null;
 }
 
 /** The results as Markdown, under a line that says where they were measured. */
@@ -60,7 +69,7 @@ function comparison(ours: number, peer: number): string {
   return ours < peer ? `${rounded(peer / ours)}x less` : `${rounded(ours / peer)}x more`;
 }
 
-function rounded(value: number): string {
+export function rounded(value: number): string {
   return value.toLocaleString("en", { maximumSignificantDigits: value < 10 ? 2 : 3 });
 }
 

@@ -4,28 +4,48 @@ import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { now } from "./clock.ts";
-import { continuation, deltasOf, type Script, scriptIn } from "./script.ts";
+import { continuation, deltasOf, promptOf, type Script, scriptIn } from "./script.ts";
 
 /** Sent to the parent after the last delta of each response. */
 export interface ModelReport {
   id: number;
   requestedAt: number;
+  /** In characters. */
+  requestLength: number;
   /** When each delta left. */
   sentAt: number[];
 }
 
 const answered = new Set<number>();
+const callsMade = new Map<number, number>();
 
 const server = createServer(async (request, response) => {
-  const script = scriptIn(await text(request));
+  const body = await text(request);
+  const script = scriptIn(body);
 
-  if (script) await answer(script, response);
-  else response.writeHead(400).end("The request holds no script.");
+  if (!script) response.writeHead(400).end("The request holds no script.");
+  else if ((callsMade.get(script.id) ?? 0) < script.toolCalls) callTool(script, body, response);
+  else await answer(script, body, response);
 });
 
-async function answer(script: Script, response: ServerResponse): Promise<void> {
+function callTool(script: Script, body: string, response: ServerResponse): void {
+  const name: string | undefined = JSON.parse(body).tools?.at(-1).function.name;
+  const count = (callsMade.get(script.id) ?? 0) + 1;
+  const call = { index: 0, id: `call_${count}`, function: { name, arguments: "{}" } };
+  if (name) callsMade.set(script.id, count);
+
+  // A request without tools asks for a summary, in which the script must live on.
+  const reply = name
+    ? choice({ tool_calls: [call] }, "tool_calls")
+    : choice({ content: promptOf(script) }, "stop");
+
+  response.writeHead(200, { "content-type": "text/event-stream" });
+  response.end(`${event({ choices: [reply] })}data: [DONE]\n\n`);
+}
+
+async function answer(script: Script, body: string, response: ServerResponse): Promise<void> {
   const { id, intervalMs } = script;
-  const report: ModelReport = { id, requestedAt: now(), sentAt: [] };
+  const report: ModelReport = { id, requestedAt: now(), requestLength: body.length, sentAt: [] };
   const deltas = answered.has(id) ? [continuation] : deltasOf(script);
   answered.add(id);
 

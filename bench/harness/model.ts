@@ -8,7 +8,7 @@ import type { Script } from "./script.ts";
 export interface Model {
   url: string;
   /** A new script. Its deltas come at 100 a second unless the options say otherwise. */
-  script(deltas: number, options?: Partial<Pick<Script, "intervalMs" | "staysOpen">>): Script;
+  script(deltas: number, options?: Partial<Omit<Script, "id" | "deltas">>): Script;
   /** Waits until the model has sent its first answer to the script, or a later one. */
   report(script: Script, attempt?: number): Promise<ModelReport>;
   stop(): void;
@@ -27,7 +27,7 @@ export async function startModel(): Promise<Model> {
     script(deltas, options): Script {
       const id = reports.push([]) - 1;
 
-      return { id, deltas, intervalMs: 10, staysOpen: false, ...options };
+      return { id, deltas, intervalMs: 10, staysOpen: false, toolCalls: 0, ...options };
     },
 
     report: ({ id }, attempt = 0) => until(() => reports[id]?.[attempt]),

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { ModuleDefinition } from "miniflare";
+import type { Miniflare, ModuleDefinition } from "miniflare";
 import type { BuiltWorker } from "../../src/cli/runtime.ts";
 import type { Readings } from "../workers/readings.ts";
 import type { Workerd } from "./workerd.ts";
@@ -29,10 +29,23 @@ export async function withProbe(worker: BuiltWorker): Promise<BuiltWorker> {
   return { ...worker, modules, durableObjects };
 }
 
+type Stub = { fetch(url: string, init: object): Promise<{ json(): Promise<unknown> }> };
+
+/** Making a stub blocks this process until workerd answers, so each is kept. */
+const stubs = new WeakMap<Miniflare, Stub>();
+
+async function stubOf(miniflare: Miniflare): Promise<Stub> {
+  const namespace = await miniflare.getDurableObjectNamespace("PROBE");
+  const stub = namespace.get(namespace.idFromName("probe"));
+
+  return { fetch: stub.fetch.bind(stub) };
+}
+
 /** Gives what was counted since the last call. Until the next, D1 answers `delayMs` late. */
 export async function readProbe({ miniflare }: Workerd, delayMs = 0): Promise<Readings> {
-  const namespace = await miniflare.getDurableObjectNamespace("PROBE");
-  const probe = namespace.get(namespace.idFromName("probe"));
+  const probe = stubs.get(miniflare) ?? (await stubOf(miniflare));
+  stubs.set(miniflare, probe);
+
   const response = await probe.fetch("http://probe", { method: "POST", body: String(delayMs) });
 
   return (await response.json()) as Readings;

@@ -8,6 +8,8 @@ export interface Script {
   intervalMs: number;
   /** Leaves the response open after the last delta, so that the turn keeps running. */
   staysOpen: boolean;
+  /** How often the model calls the last of its tools before it answers. */
+  toolCalls: number;
 }
 
 export const deltaLength = 4;
@@ -15,13 +17,14 @@ export const deltaLength = 4;
 /** The whole answer to a script that is asked for again, as it is when a turn recovers. */
 export const continuation = "(resumed)";
 
-export function promptOf({ id, deltas, intervalMs, staysOpen }: Script): string {
-  return `script:${id}:${deltas}:${intervalMs}:${Number(staysOpen)}`;
+export function promptOf({ id, deltas, intervalMs, staysOpen, toolCalls }: Script): string {
+  return `script:${id}:${deltas}:${intervalMs}:${Number(staysOpen)}:${toolCalls}`;
 }
 
 /** The last script in a request, whose history holds the earlier ones. */
 export function scriptIn(body: string): Script | undefined {
-  const match = /^script:(\d+):(\d+):(\d+):(\d)/.exec(body.slice(body.lastIndexOf("script:")));
+  const rest = body.slice(body.lastIndexOf("script:"));
+  const match = /^script:(\d+):(\d+):(\d+):(\d):(\d+)/.exec(rest);
   if (!match) return undefined;
 
   return {
@@ -29,6 +32,7 @@ export function scriptIn(body: string): Script | undefined {
     deltas: Number(match[2]),
     intervalMs: Number(match[3]),
     staysOpen: match[4] === "1",
+    toolCalls: Number(match[5]),
   };
 }
 

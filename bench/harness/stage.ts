@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { type BuiltWorker, buildWorker } from "../../src/cli/runtime.ts";
 import { type Model, startModel } from "./model.ts";
 import { withProbe } from "./probe.ts";
-import { startWorkerd, type Workerd } from "./workerd.ts";
+import { type RuntimeOptions, startWorkerd, type Workerd } from "./workerd.ts";
 
 const configs = {
   gateway: "../../wrangler.toml",
@@ -15,10 +15,9 @@ const configs = {
 
 type WorkerName = keyof typeof configs;
 
-export interface StartOptions {
+export interface StartOptions extends RuntimeOptions {
   bindings?: Record<string, string>;
   hasProbe?: boolean;
-  hasInspector?: boolean;
 }
 
 /** What every row works with. */
@@ -51,12 +50,12 @@ export async function openStage(isQuick: boolean): Promise<Stage> {
       return builds[name];
     },
 
-    async start(name, { bindings, hasProbe, hasInspector } = {}): Promise<Workerd> {
+    async start(name, { bindings, hasProbe, ...runtime } = {}): Promise<Workerd> {
       const built = await stage.build(name);
       const worker = { ...(hasProbe ? await withProbe(built) : built), name, bindings };
       const dataFolder = await mkdtemp(join(folder, "data-"));
 
-      const workerd = await startWorkerd(worker, dataFolder, hasInspector ? 0 : undefined);
+      const workerd = await startWorkerd(worker, dataFolder, runtime);
       started.push(workerd);
 
       return workerd;

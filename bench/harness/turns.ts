@@ -48,10 +48,10 @@ export function commonLength(a: string, b: string): number {
 }
 
 /** Runs a turn to its end, and checks the answer. */
-export async function runTurn(chat: Chat, script: Script): Promise<Screen> {
+export async function runTurn(chat: Chat, script: Script, images?: string[]): Promise<Screen> {
   const screen = new Screen(script);
 
-  await chat.send(promptOf(script), screen.show);
+  await chat.send(promptOf(script), screen.show, images);
   checkAnswer(screen.text, script);
 
   return screen;

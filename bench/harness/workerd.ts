@@ -1,13 +1,18 @@
 import type { ChildProcess } from "node:child_process";
 import { subscribe } from "node:diagnostics_channel";
+import { EventEmitter } from "node:events";
 import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { Miniflare, type WorkerOptions } from "miniflare";
+import { setV8Flags } from "../../src/cli/local/v8-flags.ts";
 import { now } from "./clock.ts";
 
 /** One Worker in a workerd process of its own, with its storage on disk. */
 export interface Workerd {
   url: string;
+  dataFolder: string;
+  /** What it prints, if it has V8 flags. */
+  output: EventEmitter<{ line: [string] }>;
   readonly miniflare: Miniflare;
   /** User and system time of the process so far, in milliseconds. */
   cpuTime(): number;
@@ -16,6 +21,11 @@ export interface Workerd {
   /** Sends SIGKILL, and starts anew on the same port and storage. Gives when workerd began. */
   restart(): Promise<number>;
   stop(): Promise<void>;
+}
+
+export interface RuntimeOptions {
+  hasInspector?: boolean;
+  v8Flags?: string[];
 }
 
 /** Linux reports CPU time in hundredths of a second. */
@@ -32,18 +42,30 @@ subscribe("child_process", (message) => {
 export async function startWorkerd(
   worker: WorkerOptions,
   dataFolder: string,
-  inspectorPort?: number,
+  { hasInspector, v8Flags = [] }: RuntimeOptions,
 ): Promise<Workerd> {
+  const output = new EventEmitter<{ line: [string] }>();
+  if (process.env.SHOW_LOGS) output.on("line", console.error);
+
+  function readLines(...inputs: NodeJS.ReadableStream[]): void {
+    for (const input of inputs) {
+      if (!process.env.SHOW_LOGS && v8Flags.length === 0) input.resume();
+      else createInterface({ input }).on("line", (line) => output.emit("line", line));
+    }
+  }
+
   function launch(port: number): Promise<typeof newest & { miniflare: Miniflare; url: URL }> {
     const launching = lastStart.then(async () => {
+      setV8Flags(v8Flags);
+
       const miniflare = new Miniflare({
         workers: [worker],
         cf: false,
         host: "127.0.0.1",
         port,
-        inspectorPort,
+        inspectorPort: hasInspector ? 0 : undefined,
         defaultPersistRoot: dataFolder,
-        handleRuntimeStdio: showLogs,
+        handleRuntimeStdio: readLines,
       });
       const url = await miniflare.ready;
 
@@ -58,6 +80,8 @@ export async function startWorkerd(
 
   return {
     url: running.url.origin,
+    dataFolder,
+    output,
 
     get miniflare(): Miniflare {
       return running.miniflare;
@@ -86,11 +110,4 @@ export async function startWorkerd(
 
     stop: () => running.miniflare.dispose(),
   };
-}
-
-function showLogs(...outputs: NodeJS.ReadableStream[]): void {
-  for (const input of outputs) {
-    if (process.env.SHOW_LOGS) createInterface({ input }).on("line", console.error);
-    else input.resume();
-  }
 }

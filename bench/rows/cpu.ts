@@ -60,7 +60,7 @@ export const cpu: Row = async (stage) => {
   ];
 };
 
-async function loadWays(): Promise<[string, Way][]> {
+export async function loadWays(): Promise<[string, Way][]> {
   const folder = new URL("../ways/", import.meta.url);
 
   const loading = (await readdir(folder)).map(async (file): Promise<[string, Way]> => {

@@ -14,29 +14,53 @@ export interface Figure {
   against?: string;
   higherIsBetter?: boolean;
   target?: Target;
+  /** Left out of the table, unless it misses its target or `--all` asks for it. */
+  isDetail?: boolean;
 }
 
 export interface Target {
   text: string;
+  /** The least ratio that meets it, given the figure to compare with. */
+  leastRatio(peer: number): number;
   isMet(ours: number, peer: number): boolean;
 }
 
-export const less: Target = { text: "less", isMet: (ours, peer) => ours < peer };
+export const less: Target = {
+  text: "less",
+  leastRatio: () => 1,
+  isMet: (ours, peer) => ours < peer,
+};
 
 export function timesLess(factor: number): Target {
-  return { text: `${factor}x less`, isMet: (ours, peer) => ours * factor <= peer };
+  return {
+    text: `${factor}x less`,
+    leastRatio: () => factor,
+    isMet: (ours, peer) => ours * factor <= peer,
+  };
 }
 
 export function atLeastTimes(factor: number): Target {
-  return { text: `at least ${factor}x`, isMet: (ours, peer) => ours > 0 && ours >= peer * factor };
+  return {
+    text: `at least ${factor}x`,
+    leastRatio: () => factor,
+    isMet: (ours, peer) => ours > 0 && ours >= peer * factor,
+  };
 }
 
 export function atMostTimes(factor: number): Target {
-  return { text: `at most ${factor}x`, isMet: (ours, peer) => ours <= peer * factor };
+  return {
+    text: `at most ${factor}x`,
+    leastRatio: () => 1 / factor,
+    isMet: (ours, peer) => ours <= peer * factor,
+  };
 }
 
 export function atMost(limit: number): Target {
-  return { text: limit === 0 ? "0" : `at most ${limit}`, isMet: (ours) => ours <= limit };
+  return {
+    text: limit === 0 ? "0" : `at most ${limit}`,
+    leastRatio: (peer) => peer / limit,
+    isMet: (ours) => ours <= limit,
+  };
 }
 
 export function startBoth(stage: Stage, options?: StartOptions): Promise<[Gateway, Peer]> {

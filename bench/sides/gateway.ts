@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { AgwMessage } from "../../src/client/messages.ts";
 import type { Stage, StartOptions } from "../harness/stage.ts";
+import { createKey, dataOf, send, signIn } from "./http.ts";
 import { openHub, textOf } from "./hub.ts";
 import { type Side, systemPrompt } from "./side.ts";
 
@@ -8,6 +9,8 @@ import { type Side, systemPrompt } from "./side.ts";
 export interface Gateway extends Side {
   /** The administrator's API key. */
   key: string;
+  /** The settings that it was started with. */
+  bindings: { AGW_SECRET: string; AGW_ADMIN_PASSWORD: string };
   agent: { id: string; name: string; modelProviderId: string };
   projectId: string;
   /** Calls the JSON API with the key, and gives the envelope's `data`. */
@@ -18,17 +21,17 @@ export interface Gateway extends Side {
 const projectId = "11111111-1111-1111-1111-000000000001";
 
 export async function startGateway(stage: Stage, options?: StartOptions): Promise<Gateway> {
-  const password = randomUUID();
-
   // Production refuses a model on loopback.
   const bindings = {
     AGW_ENVIRONMENT: "Development",
     AGW_SECRET: randomUUID(),
-    AGW_ADMIN_PASSWORD: password,
+    AGW_ADMIN_PASSWORD: randomUUID(),
+    ...options?.bindings,
   };
 
   const workerd = await stage.start("gateway", { ...options, bindings });
-  const key = await createKey(workerd.url, password);
+  const login = await signIn(workerd.url, bindings.AGW_ADMIN_PASSWORD);
+  const key = await createKey(workerd.url, login, "bench");
 
   const call: Gateway["call"] = async (method, path, body) =>
     dataOf(await send(method, workerd.url + path, { authorization: `Bearer ${key}` }, body));
@@ -36,6 +39,7 @@ export async function startGateway(stage: Stage, options?: StartOptions): Promis
   const gateway: Gateway = {
     workerd,
     key,
+    bindings,
     projectId,
     call,
     agent: await createAgent(call, stage.model.url),
@@ -50,33 +54,6 @@ export async function startGateway(stage: Stage, options?: StartOptions): Promis
   };
 
   return gateway;
-}
-
-async function createKey(url: string, password: string): Promise<string> {
-  const cookies: string[] = [];
-
-  async function browse<Data>(method: string, path: string, body?: object): Promise<Data> {
-    const headers: Record<string, string> = {};
-
-    if (method !== "GET") {
-      const csrf = await browse<{ requestToken: string }>("GET", "/api/auth/antiforgery");
-      headers["x-csrf-token"] = csrf.requestToken;
-    }
-
-    const response = await send(
-      method,
-      url + path,
-      { ...headers, cookie: cookies.join("; ") },
-      body,
-    );
-    cookies.unshift(...response.headers.getSetCookie().map((cookie) => cookie.replace(/;.*/, "")));
-
-    return dataOf(response);
-  }
-
-  await browse("POST", "/api/auth/login", { password });
-
-  return (await browse<{ token: string }>("POST", "/api/auth/tokens", { name: "bench" })).token;
 }
 
 async function createAgent(call: Gateway["call"], modelUrl: string): Promise<Gateway["agent"]> {
@@ -95,18 +72,4 @@ async function createAgent(call: Gateway["call"], modelUrl: string): Promise<Gat
 
 export function newAgent(name: string, modelProviderId?: string): object {
   return { name, displayName: name, description: "", systemPrompt, modelProviderId };
-}
-
-function send(method: string, url: string, headers: object, body?: object): Promise<Response> {
-  return fetch(url, {
-    method,
-    headers: { ...headers, ...(body && { "content-type": "application/json" }) },
-    body: JSON.stringify(body),
-  });
-}
-
-async function dataOf<Data>(response: Response): Promise<Data> {
-  if (!response.ok) throw new Error(`${response.url} answered ${await response.text()}`);
-
-  return (await response.json()).data;
 }

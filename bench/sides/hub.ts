@@ -53,10 +53,13 @@ export async function openHub(
     conversationId,
     turnId: "",
 
-    send(prompt, onText): Promise<void> {
+    send(prompt, onText, images = []): Promise<void> {
       const turnId = randomUUID();
       const target = { conversationId, agentId: agent.id, agentType: 0 };
-      const contents = [{ type: "TextContent", content: prompt }];
+      const contents = [
+        { type: "TextContent", content: prompt },
+        ...images.map((uri) => ({ type: "DataContent", uri })),
+      ];
       const input = { messageId: randomUUID(), contents };
       chat.turnId = turnId;
 

@@ -6,8 +6,11 @@ export type TextListener = (text: string) => void;
 
 /** One client in one conversation. */
 export interface Chat {
-  /** Runs a turn. Resolves at its end, and rejects if it fails or the connection drops. */
-  send(prompt: string, onText: TextListener): Promise<void>;
+  /**
+   * Runs a turn. Resolves at its end, and rejects if it fails or the connection drops.
+   * The images are data URIs, which MCP and the peer do not take.
+   */
+  send(prompt: string, onText: TextListener, images?: string[]): Promise<void>;
   close(): void;
 }
 

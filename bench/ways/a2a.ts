@@ -20,8 +20,10 @@ export const open: Way = async ({ workerd, key, agent }) => {
   }).createFromUrl(`${workerd.url}/a2a/${agent.name}/`);
 
   return {
-    async send(text, onText): Promise<void> {
-      const message = { messageId: randomUUID(), contextId, role: "ROLE_USER", parts: [{ text }] };
+    async send(text, onText, images = []): Promise<void> {
+      const files = images.map((uri) => ({ raw: uri.split(",")[1], mediaType: "image/png" }));
+      const parts = [{ text }, ...files];
+      const message = { messageId: randomUUID(), contextId, role: "ROLE_USER", parts };
       let state: TaskState | undefined;
 
       for await (const { payload } of client.sendMessageStream(

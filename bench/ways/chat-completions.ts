@@ -5,10 +5,11 @@ export const open: Way = async ({ workerd, key, agent }) => {
   const client = new OpenAI({ baseURL: `${workerd.url}/v1`, apiKey: key, maxRetries: 0 });
 
   return {
-    async send(content, onText): Promise<void> {
+    async send(text, onText, images = []): Promise<void> {
+      const files = images.map((url) => ({ type: "image_url" as const, image_url: { url } }));
       const chunks = await client.chat.completions.create({
         model: agent.name,
-        messages: [{ role: "user", content }],
+        messages: [{ role: "user", content: [{ type: "text", text }, ...files] }],
         stream: true,
       });
 

@@ -1,3 +1,4 @@
 import type { Way } from "../rows/cpu.ts";
+import { openHub } from "../sides/hub.ts";
 
-export const open: Way = (gateway) => gateway.open();
+export const open: Way = openHub;

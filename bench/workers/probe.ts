@@ -2,7 +2,7 @@ import { DurableObject } from "cloudflare:workers";
 import type { Readings } from "./readings.ts";
 
 let cursors: SqlStorageCursor<never>[] = [];
-let readings: Readings = { objectRows: 0, statements: [] };
+let readings: Readings = { objectRows: 0, objectRowsRead: 0, statements: [] };
 let databaseDelayMs = 0;
 let isInstalled = false;
 
@@ -22,11 +22,15 @@ export class Probe extends DurableObject<{ DATABASE: D1Database }> {
     }
 
     // A cursor's count is final only after its owner has read it to the end.
-    for (const { rowsWritten } of cursors) readings.objectRows += rowsWritten;
+    for (const { rowsWritten, rowsRead } of cursors) {
+      readings.objectRows += rowsWritten;
+      readings.objectRowsRead += rowsRead;
+    }
+
     const result = Response.json(readings);
 
     cursors = [];
-    readings = { objectRows: 0, statements: [] };
+    readings = { objectRows: 0, objectRowsRead: 0, statements: [] };
 
     return result;
   }
