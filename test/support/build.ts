@@ -20,7 +20,7 @@ const sources = {
 /** Gives the run its own copy of the built package, in a folder that also holds every test's data. */
 export default async function setup(project) {
   // Only the tests in a browser need the console.
-  if (project.config.mode.startsWith("browser")) await buildConsole();
+  if (project.vite.config.mode.startsWith("browser")) await buildConsole();
   else process.env.SKIP_CONSOLE_BUILD = "1";
 
   const worker = await currentWorker();
