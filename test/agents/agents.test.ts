@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { agents } from "../../src/agents/tables.ts";
 import { useGateway } from "../support/gateway.ts";
@@ -22,6 +23,20 @@ const update = (agent, fields, api = server.api) =>
   api.put(`/api/agents/${agent.id}`, agentUpdate(agent, fields));
 const patch = ({ id }, fields) => server.api.put(`/api/agents/${id}`, fields);
 const addExternal = (kind, fields) => server.api.post("/api/agents", externalBody(kind, fields));
+
+function toolsOfSize(bytes) {
+  const tools = (note) => [{ kind: "tool", definition: { name: "web_fetch", options: { note } } }];
+
+  return tools("n".repeat(bytes - JSON.stringify(tools("")).length));
+}
+
+/** Names of at most 200 characters, whose JSON with their policies has that many bytes. */
+function policiesOfSize(bytes) {
+  const names = Array.from({ length: 163 }, (_, index) => String(index).padEnd(191, "n"));
+  const policies = (last) => Object.fromEntries([...names, last].map((name) => [name, "off"]));
+
+  return policies("n".repeat(bytes - JSON.stringify(policies("")).length));
+}
 
 describe("responseSchema", () => {
   const schema = '{ "type": "object",\r\n  "maximum": 1.0, "$ref": "https://example.com/ü" }';
@@ -201,6 +216,8 @@ describe("a System agent", () => {
     ["modelOptions", 32 * KiB, (bytes) => ({ a: "o".repeat(bytes - 8) })],
     ["maxSteps", 1000, (count) => count],
     ["toolPolicies", 500, (count) => entries(count, "off")],
+    ["toolPolicies", 32 * KiB, policiesOfSize],
+    ["tools", 64 * KiB, toolsOfSize],
     ["environmentVariables", 100, (count) => entries(count, "v".repeat(8 * KiB))],
     ["environmentVariables", 8 * KiB, (bytes) => entries(1, "v".repeat(bytes))],
   ])("takes %s up to %i", async ([field, limit, valueFor]) => {
@@ -211,6 +228,24 @@ describe("a System agent", () => {
       title: expect.stringMatching(`^${field}.*${limit >= KiB ? `${limit / KiB} KiB` : limit}`),
     });
     expect((await add(limit))[field]).toBeTruthy();
+  });
+
+  test("takes 1,000 MCP servers, and no more", async () => {
+    const user = await server.gateway.addUser();
+    const ids = Array.from({ length: 1001 }, () => randomUUID());
+    await server.gateway.query(
+      `insert into mcp_servers (id, owner_id, create_time, name, transport_type, url, headers, enabled)
+       select value, ?, '', '', 'stdio', '', '{}', 1 from json_each(?)`,
+      user.userId,
+      JSON.stringify(ids),
+    );
+
+    await expect(addAgent(user, { mcpToolServerIds: ids })).rejects.toThrow(
+      /mcpToolServerIds.*1000/,
+    );
+    expect(
+      (await addAgent(user, { mcpToolServerIds: ids.slice(1) })).agentMcpToolServers,
+    ).toHaveLength(1000);
   });
 });
 

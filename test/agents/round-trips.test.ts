@@ -1,71 +1,16 @@
-import { eq } from "drizzle-orm";
-import { afterAll, describe, expect, test } from "vitest";
-import { skills } from "../../src/skills/tables.ts";
-import { useGateway } from "../support/gateway.ts";
-import { startLibsqlServer } from "../support/libsql-server.ts";
-import {
-  addAgent,
-  addEquipment,
-  addLink,
-  agentBody,
-  agentUpdate,
-  externalBody,
-  providerBody,
-} from "./fixtures.ts";
+import { expect, test } from "vitest";
+import { skillForm } from "../skills/archives.ts";
+import { addAgent, addEquipment, addLink, agentBody, providerBody } from "./fixtures.ts";
+import { plansOf, useWatchedGateway } from "./watched-database.ts";
 
-// On a database server of its own, which shows each round trip and can hold one back.
-
-const libsql = await startLibsqlServer();
-const server = useGateway(libsql.settings);
-
-afterAll(() => libsql.stop());
-
-function statementsIn(requests) {
-  return requests.flatMap(({ sql, stmt }) => sql ?? stmt?.sql ?? []);
-}
-
-/** The statements of each round trip that the action causes. */
-async function tripsOf(action) {
-  const trips = [];
-  libsql.beforeAnswer = (_, requests) => trips.push(statementsIn(requests));
-  await action();
-  libsql.beforeAnswer = () => {};
-
-  return trips;
-}
-
-async function planOf(statements) {
-  const driver = server.gateway.driver();
-  const explained = statements.map((sql) => ({
-    sql: `explain query plan ${sql}`,
-    params: [...sql.matchAll(/\?/g)].map(() => null),
-  }));
-
-  return (await driver(explained)).flat().map((row) => row.at(-1));
-}
-
-/** Lets `rival` run after the action has made its checks, and before it writes. */
-function withRival(rival, action) {
-  libsql.beforeAnswer = async (_, requests) => {
-    if (
-      !statementsIn(requests).some((sql) =>
-        /^(insert into|update) "(agents|providers|projects|mcp_servers)"/.test(sql),
-      )
-    )
-      return;
-
-    libsql.beforeAnswer = () => {};
-    await rival();
-  };
-
-  return action();
-}
+const { server, tripsOf } = await useWatchedGateway();
 
 test("every read is one round trip, and scans no table", async () => {
   const { api } = server;
   const link = await addLink(api);
   const { id } = await api.post("/api/agents", agentBody(link.id));
   const [project] = await api.get("/api/projects");
+  const skill = await api.post("/api/skills", skillForm());
 
   for (const path of [
     "/api/agents",
@@ -85,24 +30,42 @@ test("every read is one round trip, and scans no table", async () => {
     `/api/model-providers/${link.id}`,
     "/api/projects",
     `/api/projects/${project.id}`,
+    "/api/skills/paged",
+    `/api/skills/files?id=${skill.id}`,
+    `/api/skills/file?id=${skill.id}`,
+    "/api/mcp-tool-servers/paged",
+    "/api/quick-prompts",
   ]) {
     const trips = await tripsOf(() => api.get(path));
-    const plan = await planOf(trips[0]);
 
     expect(trips, path).toHaveLength(1);
-    expect(
-      plan.filter((step) => /^SCAN (?!json_each)/.test(step)),
-      path,
-    ).toEqual([]);
+    expect(plansOf(trips[0]).join("\n"), path).not.toMatch(/^SCAN (?!json_each)/m);
   }
 });
 
 test("a page of agents is read in the order of an index", async () => {
   const [statements] = await tripsOf(() => server.api.get("/api/agents/paged"));
-  const plan = (await planOf(statements)).join("\n");
+  const plan = plansOf(statements).join("\n");
 
   expect(plan).toContain("SEARCH agents USING INDEX agents_by_change");
   expect(plan).not.toContain("TEMP B-TREE");
+});
+
+test("a write looks up the records that it names, and reads none of the owner's others", async () => {
+  const user = await server.gateway.addUser();
+  const equipment = await addEquipment(server.gateway, user);
+  const { id, modelProviderId } = await addAgent(user);
+
+  const trips = await tripsOf(async () => {
+    await user.post("/api/agents", agentBody(modelProviderId, equipment));
+    await user.post("/api/mcp-tool-servers", {
+      name: "files",
+      transportType: "stdio",
+      agentIds: [id],
+    });
+  });
+
+  expect(plansOf(trips.flat()).join("\n")).not.toMatch(/\(owner_id=\?\)|^SCAN (?!json_each)/m);
 });
 
 test("every write is at most three round trips", async () => {
@@ -136,130 +99,4 @@ test("every write is at most three round trips", async () => {
       expect(trips.length, list).toBeLessThanOrEqual(3);
     }
   }
-});
-
-describe("between a write's checks and the write", () => {
-  test("its link is deleted: no agent is made", async () => {
-    const user = await server.gateway.addUser();
-    const link = await addLink(user);
-
-    await expect(
-      withRival(
-        () => user.delete(`/api/providers/${link.providerId}`),
-        () => user.post("/api/agents", agentBody(link.id)),
-      ),
-    ).rejects.toMatchObject({ code: 4000001, title: expect.stringContaining("meanwhile") });
-    expect(await user.get("/api/agents")).toEqual([]);
-  });
-
-  test("its skill is deleted: the agent is made without it", async () => {
-    const user = await server.gateway.addUser();
-    const equipment = await addEquipment(server.gateway, user);
-    const database = server.gateway.database();
-
-    const agent = await withRival(
-      () => database.delete(skills).where(eq(skills.ownerId, user.userId)),
-      () => user.post("/api/agents", externalBody(1, equipment)),
-    );
-
-    expect(agent).toMatchObject({ agentSkillRelations: [], agentMcpToolServers: [{}] });
-  });
-
-  test("the agent is deleted: it stays deleted", async () => {
-    const user = await server.gateway.addUser();
-    const equipment = await addEquipment(server.gateway, user);
-    const agent = await addAgent(user);
-    const path = `/api/agents/${agent.id}`;
-
-    await expect(
-      withRival(
-        () => user.delete(path),
-        () => user.put(path, agentUpdate(agent, equipment)),
-      ),
-    ).rejects.toMatchObject({ code: 4040007 });
-  });
-
-  test("the provider is deleted: no model is made", async () => {
-    const user = await server.gateway.addUser();
-    const path = `/api/providers/${(await user.post("/api/providers", providerBody())).id}`;
-
-    await expect(
-      withRival(
-        () => user.delete(path),
-        () => user.put(path, providerBody({ modelNames: ["a"] })),
-      ),
-    ).rejects.toMatchObject({ code: 4040007 });
-    expect(await user.get("/api/models")).toEqual([]);
-  });
-
-  test("the provider's key is replaced: a mask does not bring the old one back", async () => {
-    const withKey = (apiKey) => providerBody({ authConfigs: [{ apiKey }] });
-    const provider = await server.api.post("/api/providers", withKey("old"));
-    const put = (body) => server.api.put(`/api/providers/${provider.id}`, body);
-
-    await expect(
-      withRival(
-        () => put(withKey("new")),
-        () => put(provider),
-      ),
-    ).rejects.toThrow("meanwhile");
-  });
-
-  test.for(["agent", "provider"])(
-    "a Claude Code agent and its provider's type clash: the %s loses",
-    async (loser) => {
-      const link = await addLink(server.api, { providerType: "Anthropic" });
-      const writes = [
-        () => server.api.put(`/api/providers/${link.providerId}`, providerBody()),
-        () => server.api.post("/api/agents", externalBody(1, { modelProviderId: link.id })),
-      ];
-
-      await expect(
-        withRival(...(loser === "agent" ? writes : writes.toReversed())),
-      ).rejects.toThrow("meanwhile");
-    },
-  );
-});
-
-describe.for([
-  ["/api/agents", () => externalBody(1, { systemPrompt: undefined })],
-  ["/api/providers", () => providerBody()],
-  ["/api/projects", () => ({ name: "edited" })],
-  ["/api/mcp-tool-servers", () => ({ name: "edited", transportType: "stdio" })],
-])("an update of %s that names the last change", ([list, makeBody]) => {
-  async function newRecord() {
-    const user = await server.gateway.addUser();
-    const body = makeBody();
-    const { id, createTime } = await user.post(list, { ...body, systemPrompt: "" });
-
-    return {
-      createTime,
-      read: () => user.get(`${list}/${id}`),
-      put: (lastChangeTime, description) =>
-        user.put(`${list}/${id}?${new URLSearchParams({ lastChangeTime })}`, {
-          ...body,
-          description,
-        }),
-    };
-  }
-
-  test("is made while that is the last, however its time is spelled", async () => {
-    const { createTime, put } = await newRecord();
-    const { updateTime } = await put(createTime, "first");
-
-    expect(await put(updateTime.replace("Z", "0000+00:00"), "second")).toMatchObject({
-      description: "second",
-    });
-  });
-
-  test("is refused after another, even one that comes between its checks and its write", async () => {
-    const { createTime, read, put } = await newRecord();
-    const mine = () => put(createTime, "mine");
-
-    await expect(withRival(() => put(createTime, "theirs"), mine)).rejects.toMatchObject({
-      code: 4090101,
-    });
-    await expect(mine()).rejects.toMatchObject({ code: 4090101 });
-    expect(await read()).toMatchObject({ description: "theirs" });
-  });
 });

@@ -5,11 +5,12 @@ import { mayRun, mayRunValues } from "../../src/agents/sharing.ts";
 import { agents } from "../../src/agents/tables.ts";
 import { users } from "../../src/auth/tables.ts";
 import { administratorId } from "../../src/platform/caller.ts";
+import type { Caller } from "../support/api.ts";
 import { useGateway } from "../support/gateway.ts";
 import { addAgent, addEquipment, agentUpdate, externalBody, tool } from "./fixtures.ts";
 
 const server = useGateway();
-let user: Awaited<ReturnType<typeof server.gateway.addUser>>;
+let user: Caller;
 
 beforeAll(async () => {
   user = await server.gateway.addUser();

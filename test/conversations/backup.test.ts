@@ -1,11 +1,12 @@
 import { readFile } from "node:fs/promises";
 import { beforeAll, expect, test } from "vitest";
+import type { Caller } from "../support/api.ts";
 import { dataContent, textContent } from "../turns/fixtures.ts";
 import { notFound, textsOf, useConversations } from "./fixtures.ts";
 
 const { server, provider, setUp } = useConversations();
 
-let administrator: typeof server.api;
+let administrator: Caller;
 
 beforeAll(async () => {
   administrator = await server.gateway.signIn();

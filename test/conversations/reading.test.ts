@@ -61,6 +61,16 @@ describe("the list", () => {
     });
   });
 
+  test("a title may have 200 characters, and no more", async () => {
+    const { user, converse } = await setUp();
+    const { path } = await converse(["Old"]);
+    const rename = (length) => user.put(`${path}/title`, { title: "t".repeat(length) });
+
+    await rename(200);
+    await expect(rename(201)).rejects.toThrow(/title: .*200/);
+    expect((await user.get(path)).title).toHaveLength(200);
+  });
+
   test("activity names open, failed and interrupted turns, and leaves out the idle", async () => {
     const { user, project, converse, startSlowly, startAsking } = await setUp();
     await converse(["Idle"]);

@@ -13,6 +13,7 @@ import { takeSnapshot } from "../../src/platform/sql/snapshots.ts";
 import { unlessAborted } from "../../src/platform/time.ts";
 import { createReader } from "../../src/providers/discovery/reader.ts";
 import { readRemoteSkill } from "../../src/skills/sources.ts";
+import { listMcpTools } from "../../src/tools/mcp/client.ts";
 import { openChannel } from "../../src/tools/mcp/transport.ts";
 import { createPartLoader } from "../../src/tools/web/file-addresses.ts";
 import { modelAt } from "../models/calling.ts";
@@ -55,6 +56,27 @@ function driverStuckAt(words) {
     .driver;
 }
 
+/** An MCP server that shakes hands, and then says no more. */
+async function silentAfterHandshake(address, init) {
+  const { id, method, params } = JSON.parse(init.body);
+  if (method === "tools/list") return silent(address, init);
+  if (id === undefined) return new Response(null, { status: 202 });
+
+  const serverInfo = { name: "silent", version: "1" };
+  const answer =
+    method === "initialize"
+      ? {
+          result: {
+            protocolVersion: params.protocolVersion,
+            capabilities: { tools: {} },
+            serverInfo,
+          },
+        }
+      : { error: { code: -32601, message: "No such method." } };
+
+  return Response.json({ jsonrpc: "2.0", id, ...answer });
+}
+
 test.for([
   ["the database", 10, "not available", () => createDriver({ batch: silent }, {})([])],
   ["a migration", 120, "not available", () => migrate(driverStuckAt("insert into applied"))],
@@ -72,6 +94,12 @@ test.for([
     20,
     "20 s",
     () => openChannel({ transportType: "http", url, headers: {} }, silent, never),
+  ],
+  [
+    "an MCP server's tools",
+    30,
+    "30 s",
+    () => listMcpTools({ transportType: "http", url, headers: {} }, silentAfterHandshake),
   ],
   ["a skill's download", 30, "30 s", () => readRemoteSkill({}, { RemoteUrl: url })],
   [

@@ -77,6 +77,8 @@ test.for([
 
 test.for([
   ["name", 200, (count) => "n".repeat(count)],
+  ["description", 1000, (count) => "d".repeat(count)],
+  ["workspace", 1000, (count) => "w".repeat(count)],
   ["extraSetting", 32_000, (count) => "e".repeat(count)],
   ["retentionDays", 36_500, (count) => count],
   [

@@ -1,9 +1,10 @@
 import { beforeEach, describe, expect, test } from "vitest";
+import type { Caller } from "../support/api.ts";
 import { useGateway } from "../support/gateway.ts";
 
 const server = useGateway();
 
-let api: typeof server.api;
+let api: Caller;
 
 beforeEach(async () => {
   api = await server.gateway.addUser();

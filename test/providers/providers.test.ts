@@ -207,6 +207,7 @@ describe("secrets", () => {
     await expect(create({ authConfigs: [{ apiKey: "a\nb" }] })).rejects.toThrow("on one line");
     await expect(create({ headers: { name: "a\r\nb: c" } })).rejects.toThrow("on one line");
     await expect(create({ headers: { "a b": "c" } })).rejects.toThrow("not a header name");
+    await expect(create({ headers: { Key: "a", key: "b" } })).rejects.toThrow("appears twice");
   });
 });
 

@@ -15,6 +15,14 @@ export function zip(files, options?) {
 
 export const withManifest = (text) => zip({ "SKILL.md": text });
 
+/** A small skill in a repository whose other file makes the archive that many bytes. */
+export function archiveOfSize(bytes) {
+  const padded = (size) =>
+    zip({ "greet/SKILL.md": manifest, other: new Uint8Array(size) }, { level: 0 });
+
+  return padded(bytes - padded(0).length);
+}
+
 /** As Finder writes it: each entry's sizes come after its data. */
 export function streamedZip(files) {
   const chunks = [];

@@ -2,14 +2,23 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { addAgent, agentUpdate } from "../agents/fixtures.ts";
+import type { Caller } from "../support/api.ts";
 import { useGateway } from "../support/gateway.ts";
-import { formOf, manifest, skillForm, skillsOf, withManifest, zip } from "./archives.ts";
+import {
+  archiveOfSize,
+  formOf,
+  manifest,
+  skillForm,
+  skillsOf,
+  withManifest,
+  zip,
+} from "./archives.ts";
 
 const server = useGateway();
 const MiB = 2 ** 20;
 const digest = `sha256:${"a".repeat(64)}`;
 
-let api: typeof server.api;
+let api: Caller;
 
 const { upload, fileOf, contentsOf } = skillsOf(() => api);
 
@@ -17,11 +26,7 @@ beforeEach(async () => {
   api = await server.gateway.addUser();
 });
 
-async function countRows(table, column, id) {
-  const sql = `select count(*) as total from ${table} where ${column} = ?`;
-
-  return (await server.gateway.query(sql, id))[0][0];
-}
+const rowsOf = (table, id) => server.gateway.query(`select 1 from ${table} where skill_id = ?`, id);
 
 describe("a local skill", () => {
   test("is stored, listed and read back, under the form's name", async () => {
@@ -84,7 +89,7 @@ describe("a local skill", () => {
     await api.delete(`/api/skills/${id}`);
 
     expect((await api.get(`/api/agents/${agent.id}`)).agentSkillRelations).toEqual([]);
-    expect(await countRows("skill_files", "skill_id", id)).toBe(0);
+    expect(await rowsOf("skill_files", id)).toEqual([]);
   });
 
   test("does not exist for another user, who may use its name", async () => {
@@ -152,8 +157,8 @@ describe("racing writes", () => {
     ]);
 
     for (const { body } of answers) expect([0, 4000001, 4040007]).toContain(body.code);
-    expect(await countRows("skill_files", "skill_id", id)).toBe(0);
-    expect(await countRows("agent_skills", "skill_id", id)).toBe(0);
+    expect(await rowsOf("skill_files", id)).toEqual([]);
+    expect(await rowsOf("agent_skills", id)).toEqual([]);
   });
 });
 
@@ -221,6 +226,12 @@ describe("a remote skill", () => {
     form.set("remoteUrl", `${form.get("remoteUrl")}#wave`);
 
     expect((await api.post("/api/skills", form)).name).toBe("wave");
+  });
+
+  test("may be a download of 16 MiB", async () => {
+    const { form } = await publish(archiveOfSize(16 * MiB));
+
+    expect((await api.post("/api/skills", form)).name).toBe("greet");
   });
 
   test.each([

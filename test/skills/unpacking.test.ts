@@ -1,15 +1,24 @@
 import { randomBytes } from "node:crypto";
 import { afterEach, describe, expect, test } from "vitest";
 import { useGateway } from "../support/gateway.ts";
-import { editHeaders, manifest, skillsOf, streamedZip, withManifest, zip } from "./archives.ts";
+import {
+  archiveOfSize,
+  editHeaders,
+  manifest,
+  skillsOf,
+  streamedZip,
+  withManifest,
+  zip,
+} from "./archives.ts";
 
 const server = useGateway();
 const { upload, fileOf, contentsOf } = skillsOf(() => server.api);
 const MiB = 2 ** 20;
 
 afterEach(async () => {
-  for (const { id } of await server.api.get("/api/skills"))
+  for (const { id } of await server.api.get("/api/skills")) {
     await server.api.delete(`/api/skills/${id}`);
+  }
 });
 
 describe("an archive", () => {
@@ -78,8 +87,8 @@ describe("an archive", () => {
     const data = randomBytes(10 * MiB - manifest.length);
     const skill = await upload(zip({ "SKILL.md": manifest, data }, { level: 0 }));
 
-    const sql = "select max(length(content)) as longest from skill_files";
-    expect((await server.gateway.query(sql))[0][0]).toBeLessThan(1_900_000);
+    const [[longest]] = await server.gateway.query("select max(length(content)) from skill_files");
+    expect(longest).toBeLessThan(1_900_000);
     expect(data.equals(Buffer.from((await fileOf(skill, "data")).content, "base64"))).toBe(true);
   });
 
@@ -103,6 +112,29 @@ describe("an archive", () => {
 
     expect(await contentsOf(await upload(archiveOf({})))).toEqual({ "SKILL.md": manifest });
     await expect(upload(archiveOf({ more: "" }))).rejects.toThrow("more than 5000 entries");
+  });
+
+  test("may have 16 MiB with its form, and no more", async () => {
+    // One boundary for every size, so that the form's own bytes can be counted.
+    const form = (archive) =>
+      new Blob([
+        '--b\r\nContent-Disposition: form-data; name="Name"\r\n\r\ngreet\r\n',
+        '--b\r\nContent-Disposition: form-data; name="Description"\r\n\r\nGreets.\r\n',
+        '--b\r\nContent-Disposition: form-data; name="Archive"; filename="a.zip"\r\n\r\n',
+        archive,
+        "\r\n--b--\r\n",
+      ]);
+    const post = (bytes) =>
+      server.api.raw("POST", "/api/skills", {
+        body: form(archiveOfSize(bytes - form("").size)),
+        headers: { "content-type": "multipart/form-data; boundary=b" },
+      });
+
+    expect((await post(16 * MiB)).body.code).toBe(0);
+    expect((await post(16 * MiB + 1)).body).toMatchObject({
+      code: 4130001,
+      title: expect.stringContaining("16 MiB"),
+    });
   });
 
   const claiming = (size, archive) =>

@@ -66,7 +66,7 @@ describe.each(["http", "sse"])("over %s", (transportType) => {
     };
     const server = await scripted(tools, { pageSize: 2 });
 
-    expect(await listMcpTools(connectionTo(server), fetch, never)).toMatchObject([
+    expect(await listMcpTools(connectionTo(server), fetch)).toMatchObject([
       { name: "read", description: "Reads.", isReadOnly: true, isIdempotent: false },
       { name: "put", description: "", isReadOnly: false, isIdempotent: true },
       { name: "send", inputSchema: { type: "object" }, isReadOnly: false, isIdempotent: false },
@@ -78,7 +78,7 @@ describe.each(["http", "sse"])("over %s", (transportType) => {
     const server = await scripted({ echo });
     const url = transportType === "http" ? server.sseUrl : server.url;
 
-    expect(await listMcpTools({ ...connectionTo(server), url }, fetch, never)).toHaveLength(1);
+    expect(await listMcpTools({ ...connectionTo(server), url }, fetch)).toHaveLength(1);
   });
 
   test("parallel calls share one session, which the first of them opens", async () => {
@@ -132,7 +132,7 @@ describe.each(["http", "sse"])("over %s", (transportType) => {
     server.intercept = (request, response) =>
       response.writeHead(403).end(`No ${request.url} with open+sesame`);
 
-    const error = await listMcpTools({ ...connectionTo(server), url }, fetch, never).catch(String);
+    const error = await listMcpTools({ ...connectionTo(server), url }, fetch).catch(String);
 
     expect(error).toContain("HTTP 403");
     expect(error).not.toMatch(/sesame|0123/);
@@ -181,9 +181,7 @@ describe.each(["http", "sse"])("over %s", (transportType) => {
     const stop = new AbortController();
     server.intercept = () => !stop.abort(new Error("Too slow."));
 
-    await expect(listMcpTools(connectionTo(server), fetch, stop.signal)).rejects.toThrow(
-      "Too slow",
-    );
+    await expect(sessionWith(server).call("echo", {}, stop.signal)).rejects.toThrow("Too slow");
   });
 
   test("an answer past 16 MiB fails its call, and the next call works", async () => {
@@ -203,7 +201,7 @@ test("a list of tools is bounded in pages and in size", async () => {
     const tools = Array.from({ length: count }, (_, index) => [`t${index}`, { description }]);
     const { url } = await scripted(Object.fromEntries(tools), { pageSize: 1 });
 
-    return listMcpTools({ name: "Backend", transportType: "http", url, headers: {} }, fetch, never);
+    return listMcpTools({ name: "Backend", transportType: "http", url, headers: {} }, fetch);
   };
 
   expect(await list(50)).toHaveLength(50);

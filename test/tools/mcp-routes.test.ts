@@ -1,7 +1,7 @@
-import { eq } from "drizzle-orm";
 import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { mcpServers } from "../../src/tools/tables.ts";
-import { addAgent } from "../agents/fixtures.ts";
+import { addAgent, storedRow } from "../agents/fixtures.ts";
+import type { Caller } from "../support/api.ts";
 import { useGateway } from "../support/gateway.ts";
 import { startEverythingServer, startMcpServer } from "../support/mcp-server.ts";
 
@@ -9,7 +9,7 @@ const server = useGateway();
 const path = "/api/mcp-tool-servers";
 const mask = "********";
 
-let api: typeof server.api;
+let api: Caller;
 
 beforeEach(async () => {
   api = await server.gateway.addUser();
@@ -24,11 +24,7 @@ const settings = (fields?) => ({
 const add = (fields?) => api.post(path, settings(fields));
 const connect = ({ id }) => api.post(`${path}/connect`, { mcpToolServerId: id });
 
-async function rowOf({ id }) {
-  const database = server.gateway.database();
-
-  return database.select().from(mcpServers).where(eq(mcpServers.id, id)).get();
-}
+const rowOf = ({ id }) => storedRow(server.gateway, mcpServers, id);
 
 async function startBackend(start = () => startMcpServer({ find: {} })) {
   const backend = await start();
@@ -104,6 +100,17 @@ describe("an MCP server", () => {
     [{ headers: { A: "x".repeat(32 * 1024 - 8) } }, 0],
   ])("with settings %# gets the code of what is wrong with them", async (fields, code) => {
     expect((await api.send("POST", path, settings(fields))).body.code).toBe(code);
+  });
+
+  test.for([
+    ["name", 200],
+    ["description", 2000],
+    ["url", 2048],
+  ])("takes a %s of up to %i characters", async ([field, limit]) => {
+    const fieldsOf = (length) => ({ [field]: "https://orders.example.com/".padEnd(length, "x") });
+
+    expect(await add(fieldsOf(limit))).toMatchObject(fieldsOf(limit));
+    await expect(add(fieldsOf(limit + 1))).rejects.toThrow(new RegExp(`${field}: .*${limit}`));
   });
 
   test("is bound to agents at once, through an update and until it is deleted", async () => {

@@ -38,6 +38,7 @@ describe("a page", () => {
 
   test.each(["text/plain", "text/html"])("of %s is cut, with a note", async (type) => {
     expect(await read(page("x".repeat(100_000), type))).toHaveLength(100_000);
+    expect(await read(page("x".repeat(100_001), type))).toContain("The page goes on");
     expect(await read(page("x".repeat(5 * MiB), type))).toMatch(/^x{100000}\n\n\[The page goes on/);
   });
 
@@ -47,6 +48,7 @@ describe("a page", () => {
 
   test.each([
     ["answered HTTP 404", new Response("Gone", { status: 404 })],
+    ["larger than 5 MiB", page("x".repeat(5 * MiB + 1), "text/plain")],
     ["it is application/pdf, not text", page("%PDF", "application/pdf")],
     ["its charset, runes, is unknown", page("a", "text/plain; charset=runes")],
   ])("is refused with its cause: %s", async (cause, response) => {

@@ -282,6 +282,22 @@ describe("the cap on running turns", () => {
     expect((await (await open()).run(agent, "Go")).status).toBe("completed");
   });
 
+  test("without a budget, the 100th turn is admitted and the 101st is not", async () => {
+    const { user, agent, hub, open } = await setUp();
+    await server.gateway.query(
+      `insert into conversations (owner_id, id, project_id, title, folded_title, create_time,
+         update_time, last_status, turn_count, message_count)
+       select ?, value, '', '', '', '', '9999', 'running', 1, 1 from json_each(?)`,
+      user.userId,
+      JSON.stringify(Array.from({ length: 99 }, () => randomUUID())),
+    );
+
+    const { tap } = await startSlowly(hub, agent);
+
+    await expect((await open()).start(agent, "Go")).rejects.toThrow("at most 100 turns at once");
+    tap.end();
+  });
+
   test("a turn that waits does not count, and goes on only when there is room", async () => {
     const tools = builtIn("ask_user_question");
     const { user, agent, hub, open } = await setUp({ budget: { maxRunningTurns: 1 }, tools });

@@ -13,9 +13,8 @@ import type { RemoteTool } from "./tool.ts";
 /** A list older than this is still used, and fetched again for later turns. */
 const toolListLifeMs = 5 * 60_000;
 
-/** How long a turn waits for a server that it has no list of, and how long the listing may go on. */
+/** How long a turn waits for a server that it has no list of. The listing itself goes on. */
 const listingPatienceMs = 5000;
-const listingTimeoutMs = 30_000;
 
 /** OpenAI refuses a longer one. */
 const maxDescriptionLength = 1024;
@@ -82,9 +81,7 @@ async function listOf(
   const { tools, toolsTime } = server;
   if (tools && Date.now() - Date.parse(toolsTime ?? "") < toolListLifeMs) return tools;
 
-  const listing = limit(() =>
-    within(listingTimeoutMs, (signal) => refreshMcpTools(services, server, signal)),
-  );
+  const listing = limit(() => refreshMcpTools(services, server));
   listing.catch((error) =>
     services.log.error("mcp-listing-failed", error, { serverId: server.id }),
   );

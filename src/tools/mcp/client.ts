@@ -1,7 +1,7 @@
 import type { Tool } from "@modelcontextprotocol/client";
 import { fitsIn, formatLimit, MiB } from "../../platform/bytes.ts";
 import type { Fetch } from "../../platform/outbound.ts";
-import { unlessAborted } from "../../platform/time.ts";
+import { unlessAborted, within } from "../../platform/time.ts";
 import type { McpConnection } from "./connection.ts";
 import { resultToText } from "./content.ts";
 import { toMcpFailure } from "./failures.ts";
@@ -30,21 +30,23 @@ export interface McpSession {
 /** The list is kept in the server's row, and D1 stores at most 2 MB a row. */
 const maxToolListBytes = 1 * MiB;
 
+/** For the handshake and all pages together. */
+const listingTimeoutMs = 30_000;
+
 /** The SDK always sets a timer, and this is the longest that one can be. */
 const noTimeout = 2 ** 31 - 1;
 
-export async function listMcpTools(
-  connection: McpConnection,
-  fetch: Fetch,
-  signal: AbortSignal,
-): Promise<McpTool[]> {
+export async function listMcpTools(connection: McpConnection, fetch: Fetch): Promise<McpTool[]> {
   let channel: Channel | undefined;
 
   try {
-    channel = await openChannel(connection, fetch, signal);
-    const listed = await channel.client.listTools(undefined, {
-      signal: AbortSignal.any([signal, channel.broken]),
-      cacheMode: "bypass",
+    const listed = await within(listingTimeoutMs, async (signal) => {
+      channel = await openChannel(connection, fetch, signal);
+
+      return channel.client.listTools(undefined, {
+        signal: AbortSignal.any([signal, channel.broken]),
+        cacheMode: "bypass",
+      });
     });
 
     // Such a tool runs only as a task, which this client does not start.
@@ -57,7 +59,7 @@ export async function listMcpTools(
 
     return tools;
   } catch (error) {
-    throw toMcpFailure(connection, signal.reason ?? channel?.broken.reason ?? error);
+    throw toMcpFailure(connection, channel?.broken.reason ?? error);
   } finally {
     await channel?.close();
   }

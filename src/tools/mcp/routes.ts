@@ -15,8 +15,6 @@ import { findStdioServer } from "./stdio.ts";
 import { refreshMcpTools } from "./tool-cache.ts";
 import { selectMcpServers, toMcpServer } from "./views.ts";
 
-const connectTimeoutMs = 30_000;
-
 const unreachable: ErrorName[] = ["McpRequestFailed", "RunnerUnavailable"];
 
 const readMcpServerPage = pagedList({
@@ -141,13 +139,13 @@ const connectMcpServer = route(
   async (input) => {
     const { database, caller, body } = input;
     const which = owned(mcpServers, caller.userId, body.mcpToolServerId);
-    const server = found(await selectMcpServers(database, which), "MCP server");
+    const server = found(await database.select().from(mcpServers).where(which), "MCP server");
 
     try {
       const tools =
         server.transportType === "stdio"
           ? (await findStdioServer(createRunners(input, caller.userId), server.name)).tools
-          : await refreshMcpTools(input, server, AbortSignal.timeout(connectTimeoutMs));
+          : await refreshMcpTools(input, server);
 
       return { status: "success" as const, tools, error: null };
     } catch (error) {

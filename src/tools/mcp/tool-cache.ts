@@ -15,10 +15,9 @@ type Target = Pick<McpServerRow, "transportType" | "url" | "headers">;
 export async function refreshMcpTools(
   { database, settings, vault }: Pick<Services, "database" | "settings" | "vault">,
   server: Target & Pick<McpServerRow, "id" | "ownerId" | "name">,
-  signal: AbortSignal,
 ): Promise<McpTool[]> {
   const connection = await toMcpConnection(server, vault, { userId: server.ownerId });
-  const tools = await listMcpTools(connection, createOutboundFetch(settings), signal);
+  const tools = await listMcpTools(connection, createOutboundFetch(settings));
 
   await database
     .update(mcpServers)
