@@ -113,7 +113,8 @@ test("the stored card changes by a refresh, and stays while its server is down",
   const agent = await create({ cardUrl: remote.url });
 
   remote.card.capabilities = {};
-  const { a2aEndpoint } = await refresh(agent);
+  const { a2aEndpoint, updateTime } = await refresh(agent);
+  expect(updateTime).toBeNull();
   expect([agent.a2aEndpoint.streaming, a2aEndpoint.streaming]).toEqual([true, false]);
 
   remote.stop();

@@ -136,6 +136,25 @@ test("a project keeps the variables that its form does not show", async () => {
   });
 });
 
+test("a dialog does not overwrite an edit made since it opened, and opens next with that edit", async () => {
+  const path = `/api/projects/${(await context.api.post("/api/projects", { name: "both" })).id}`;
+  const page = await context.open("/projects", { expected: refusals });
+  await button(page, "both").click();
+  await context.api.put(path, { name: "both", description: "Theirs" });
+
+  await field(page, "Workspace").fill("mine");
+  await button(page, "Save").click();
+  await shownText(page.getByRole("alert")).toEqual([expect.stringContaining("changed meanwhile")]);
+  await button(page, "Cancel").click();
+
+  await page.getByText("Theirs").waitFor();
+  await button(page, "both").click();
+  await field(page, "Workspace").fill("mine");
+  await confirm(page);
+
+  expect(await context.api.get(path)).toMatchObject({ description: "Theirs", workspace: "mine" });
+});
+
 test("a connection test says why an MCP server fails", async () => {
   await context.api.post("/api/mcp-tool-servers", {
     name: "wrong",
