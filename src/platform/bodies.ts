@@ -4,8 +4,11 @@ import { formatLimit, MiB } from "./bytes.ts";
 import { AgwException, type ErrorName } from "./errors.ts";
 import { parseJson } from "./json.ts";
 import { type ClaimRoom, maxSmallBytes, withRoom } from "./room.ts";
+import { within } from "./time.ts";
 
 export const maxJsonBodyBytes = 1 * MiB;
+
+const skipPatienceMs = 2000;
 
 /** Reads the body of a request or response, or stops and gives `undefined` once it is too large. */
 export async function readAtMost(
@@ -80,19 +83,24 @@ export async function readForm(request: Request, maxBytes: number): Promise<unkn
 }
 
 async function readOrRefuse(request: Request, maxBytes: number, kind: ErrorName): Promise<Blob> {
-  const body = await readAtMost(request, maxBytes);
+  // What is known to be too large is left for `skipUnreadBody`, so that the refusal arrives.
+  const isTooLarge = Number(request.headers.get("content-length")) > maxBytes;
+  const body = isTooLarge ? undefined : await readAtMost(request, maxBytes);
   if (body) return body;
 
   throw new AgwException(kind, `The request body is larger than ${formatLimit(maxBytes)}.`);
 }
 
 /**
- * workerd closes a connection whose request was answered unread, without saying so, and the next
- * request that a client sends over it fails.
+ * workerd resets a connection whose request was answered unread. A client that is still sending
+ * never sees the answer, and another finds its next request over that connection failed.
  */
-export async function skipUnreadBody(request: Request): Promise<void> {
-  if (!request.body || request.bodyUsed || request.body.locked) return;
+export async function skipUnreadBody({ body, bodyUsed }: Request): Promise<void> {
+  if (!body || bodyUsed || body.locked) return;
 
-  // The caller may have hung up, which is no reason to lose the answer.
-  await readAtMost(request, maxJsonBodyBytes).catch(() => undefined);
+  const discard = (signal: AbortSignal): Promise<void> =>
+    body.pipeTo(new WritableStream(), { signal });
+
+  // The caller may be slow or have hung up, which is no reason to lose the answer.
+  await within(skipPatienceMs, discard).catch(() => {});
 }
