@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { timeIn } from "../../src/auth/credentials.ts";
 import { credentials } from "../../src/auth/tables.ts";
 import { createClient } from "../../src/client/index.ts";
+import { timeIn } from "../../src/platform/time.ts";
 import { createCaller } from "../support/api.ts";
 import { hashOf } from "../support/gateway.ts";
 import { operations } from "./document.ts";
