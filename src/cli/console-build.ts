@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { buildIfChanged } from "./build-cache.ts";
 import { packageRoot } from "./wrangler.ts";
@@ -19,7 +19,10 @@ export async function buildConsole(): Promise<void> {
     console.error("Building the console...");
 
     // In a process of its own, so that a server does not hold on to the bundler's memory.
-    const vite = fileURLToPath(new URL("bin/vite.js", import.meta.resolve("vite/package.json")));
+    const vite = join(
+      createRequire(import.meta.url).resolve("vite/package.json"),
+      "../bin/vite.js",
+    );
     await promisify(execFile)(process.execPath, [vite, "build"], {
       cwd: packageRoot,
       env: { ...process.env, NODE_ENV: "production" },
