@@ -49,6 +49,21 @@ test("an agent beyond the first ones is linked to, searched for, remembered and 
   await shownText(page.locator(".row-name")).toEqual(["Zebra"]);
 });
 
+test("a long list of choices shows the first ones and the chosen, and finds the others", async () => {
+  const data = { modelNames: numbered("listed", 120), modelLimits: {} };
+  const page = await context.open("/providers");
+  await page.route("**/discover-models", (route) => route.fulfill({ json: { code: 0, data } }));
+  await button(page, "Add provider").click();
+  await button(page, "Find models").click();
+  const choices = shownText(page.locator(".check-list .check"));
+  await choices.toHaveLength(100);
+
+  await field(page, "Filter the models, or name one").fill("129");
+  await page.getByRole("checkbox", { name: "listed-129" }).check();
+  await field(page, "Filter the models, or name one").fill("");
+  await choices.toEqual([...numbered("listed", 100), "listed-129"]);
+});
+
 test("a list that comes whole is paged and searched, and steps back from an emptied page", async () => {
   const page = await context.open("/models");
   const names = shownText(page.locator(".row-name"));

@@ -82,7 +82,7 @@ test("a message that cannot be sent comes back into the box", async () => {
   await said(page).toEqual(["Do not lose me", "You said: Do not lose me"]);
 });
 
-test("a long conversation opens at its end with one page, and grows upwards in place", async () => {
+test("a long conversation opens at its end with one page, grows upwards in place, and fills a tall window", async () => {
   const agent = await context.addAgent();
   const conversation = context.client().conversation();
   const inputs = Array.from({ length: 25 }, (_, number) => `Message ${number}`);
@@ -104,4 +104,8 @@ test("a long conversation opens at its end with one page, and grows upwards in p
   await scrollToTop();
   await shownText(page.locator(".bubble")).toEqual(inputs);
   expect(await button(page, "Earlier messages").count()).toBe(0);
+
+  await page.setViewportSize({ width: 1360, height: 4000 });
+  await page.reload();
+  await shownText(page.locator(".bubble")).toEqual(inputs);
 });

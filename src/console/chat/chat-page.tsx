@@ -22,6 +22,7 @@ export function ChatPage(): ReactNode {
   const projectId = namedProject ?? defaultProjectOf(projects.data ?? [])?.id;
 
   if (!projectId) return <Loaded query={projects}>{() => null}</Loaded>;
+  if (agents.isLoadingError) return <Loaded query={agents}>{() => null}</Loaded>;
   if (agents.data?.length === 0 && !agents.isFetching && !namedProject)
     return <Navigate to="/setup" replace />;
 

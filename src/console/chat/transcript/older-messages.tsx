@@ -38,6 +38,16 @@ export function OlderMessages({ cursor, load, scroller }: Props): ReactNode {
     else if (cursor && box.scrollTop < box.clientHeight / 4) void loadOlder();
   });
 
+  // A page ends early at a large attachment, and may then be too short to scroll at all.
+  const fillBox = useEffectEvent(() => {
+    const box = scroller.current;
+    if (box && box.scrollHeight <= box.clientHeight) void loadOlder();
+  });
+
+  useEffect(() => {
+    if (cursor) fillBox();
+  }, [cursor]);
+
   useEffect(() => {
     const box = scroller.current;
     const listening = new AbortController();
