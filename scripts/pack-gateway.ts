@@ -1,8 +1,8 @@
 import { copyFile, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { basename, join, relative, sep } from "node:path";
 import { configPath, gatewayFolder, isPathKey } from "../src/cli/packaged.ts";
-import { currentWorker } from "../src/cli/runtime.ts";
-import { packageRoot, configPath as sourceConfigPath } from "../src/cli/wrangler.ts";
+import { currentWorker, readConfig } from "../src/cli/runtime.ts";
+import { packageRoot } from "../src/cli/wrangler.ts";
 import { writeLicences } from "./licences.js";
 
 const fromRoot = (path: string): string => relative(packageRoot, path).replaceAll(sep, "/");
@@ -24,10 +24,14 @@ export async function packGateway(target = gatewayFolder): Promise<void> {
   );
   await writeFile(inTarget("miniflare.json"), options);
 
-  const { experimental_readRawConfig } = await import("wrangler");
-  const { rawConfig } = await experimental_readRawConfig({ config: sourceConfigPath });
   const main = fromRoot(packed("worker.js"));
-  const config = { ...rawConfig, main, build: undefined, alias: undefined, no_bundle: true };
+  const config = {
+    ...(await readConfig()),
+    main,
+    build: undefined,
+    alias: undefined,
+    no_bundle: true,
+  };
   await writeFile(inTarget(configPath), JSON.stringify(config, null, 2));
 
   // The bundler heads each file's code with a comment that names the file.

@@ -2,6 +2,7 @@
 // in its own folder. In the compiled command, this stands in for runtime.ts and wrangler.ts.
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import type { Unstable_RawConfig } from "wrangler";
 import type { BuiltWorker } from "./runtime.ts";
 import { packageRoot } from "./wrangler.ts";
 
@@ -11,6 +12,10 @@ export * from "./wrangler.ts";
 export const gatewayFolder = join(packageRoot, "dist", "gateway");
 
 export const configPath = join(gatewayFolder, "wrangler.json");
+
+export async function readConfig(): Promise<Unstable_RawConfig> {
+  return JSON.parse(await readFile(configPath, "utf8"));
+}
 
 export async function currentWorker(): Promise<BuiltWorker> {
   const text = await readFile(join(gatewayFolder, "miniflare.json"), "utf8");

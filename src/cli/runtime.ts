@@ -1,6 +1,7 @@
 import { readdir } from "node:fs/promises";
 import { extname, join } from "node:path";
 import type { ModuleDefinition, WorkerOptions } from "miniflare";
+import type { Unstable_RawConfig } from "wrangler";
 import { buildIfChanged } from "./build-cache.ts";
 import { askWrangler, configPath, packageRoot } from "./wrangler.ts";
 
@@ -12,6 +13,13 @@ const sources = {
   files: ["wrangler.toml", "package.json", "package-lock.json"],
   exceptFolders: ["src/cli", "src/console"],
 };
+
+/** What wrangler.toml says. */
+export async function readConfig(): Promise<Unstable_RawConfig> {
+  const { experimental_readRawConfig } = await import("wrangler");
+
+  return (await experimental_readRawConfig({ config: configPath })).rawConfig;
+}
 
 /** Bundles the Worker exactly as a deployment would. Needs no account and no network. */
 export async function buildWorker(outputFolder: string, config = configPath): Promise<BuiltWorker> {

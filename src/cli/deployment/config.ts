@@ -1,7 +1,8 @@
 import { join } from "node:path";
-import { experimental_readRawConfig, type Unstable_RawConfig } from "wrangler";
+import type { Unstable_RawConfig } from "wrangler";
 import { CommandError } from "../failure.ts";
-import { configPath, packageRoot } from "../wrangler.ts";
+import { readConfig } from "../runtime.ts";
+import { packageRoot } from "../wrangler.ts";
 
 export interface Target {
   tenant?: string;
@@ -25,7 +26,7 @@ export async function deploymentOf(
   { tenant, plane }: Target,
   settings: Record<string, string>,
 ): Promise<Deployment> {
-  const { rawConfig } = await experimental_readRawConfig({ config: configPath });
+  const rawConfig = await readConfig();
   const base = tenant === undefined ? rawConfig : forTenant(rawConfig, tenant);
   const mainName = String(base.name);
 
