@@ -1,7 +1,7 @@
 import { mkdir, mkdtemp, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, inject, test } from "vitest";
-import { type Gateway, startGateway } from "../support/gateway.ts";
+import { type Gateway, startGateway, withAssets } from "../support/gateway.ts";
 
 let gateway: Gateway;
 
@@ -13,9 +13,7 @@ beforeAll(async () => {
   await writeFile(join(directory, "console/assets/main-1234.js"), "start()");
   await writeFile(join(directory, "console/build.json"), "{}");
 
-  gateway = await startGateway({}, (worker) => [
-    { ...worker, assets: { ...worker.assets, directory } },
-  ]);
+  gateway = await startGateway({}, (worker) => withAssets(worker, directory));
 });
 afterAll(() => gateway?.stop());
 

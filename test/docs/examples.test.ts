@@ -2,7 +2,7 @@ import { fetch, Response } from "miniflare";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { createClient } from "../../src/client/index.ts";
 import { useFakeProvider } from "../support/fake-provider/index.ts";
-import { adminPassword, type Gateway, startGateway } from "../support/gateway.ts";
+import { adminPassword, type Gateway, startGateway, withAssets } from "../support/gateway.ts";
 import { addAgent } from "../support/hub.ts";
 import { pages } from "./pages.ts";
 import { blocksOf, followPage, isExample } from "./reader.ts";
@@ -29,7 +29,7 @@ let gateway: Gateway;
 let reader: Parameters<typeof followPage>[1];
 
 beforeAll(async () => {
-  gateway = await startGateway({}, (worker) => [{ ...worker, outboundService }]);
+  gateway = await startGateway({}, (worker) => withAssets({ ...worker, outboundService }));
 
   const api = await gateway.admin();
   const client = createClient({ url: gateway.url, key: api.key });

@@ -1,15 +1,15 @@
 import SwaggerParser from "@apidevtools/swagger-parser";
 import { describe, expect, test } from "vitest";
 import { createCaller } from "../support/api.ts";
-import { useGateway } from "../support/gateway.ts";
+import { useGateway, withAssets } from "../support/gateway.ts";
 import { checkResponse, misfit } from "./conformance.ts";
 import { document, operations, resolve } from "./document.ts";
 
-const context = useGateway();
+const server = useGateway({}, withAssets);
 const paths = ["/openapi/v1.json", "/scalar", "/scalar/standalone.js"];
 
 const statuses = () =>
-  Promise.all(paths.map(async (path) => (await context.api.raw("GET", path)).status));
+  Promise.all(paths.map(async (path) => (await server.api.raw("GET", path)).status));
 
 /** Every schema in the document that has an example, by its place. */
 function* withExamples(value, place = "#") {
@@ -21,7 +21,7 @@ function* withExamples(value, place = "#") {
 
 describe("the document", () => {
   test("is valid OpenAPI 3.1, and needs no caller", async () => {
-    const { body } = await createCaller(context.gateway).raw("GET", "/openapi/v1.json");
+    const { body } = await createCaller(server.gateway).raw("GET", "/openapi/v1.json");
 
     expect(body).toEqual(document);
     expect(await SwaggerParser.validate(body)).toMatchObject({ openapi: "3.1.0" });
@@ -88,8 +88,8 @@ describe("the check of every answer in the tests", () => {
 
 describe("the reference page", () => {
   test("loads nothing from another server", async () => {
-    const { headers, body } = await context.api.raw("GET", "/scalar/");
-    const script = await context.api.raw("GET", /src="([^"]+)"/.exec(body)[1]);
+    const { headers, body } = await server.api.raw("GET", "/scalar/");
+    const script = await server.api.raw("GET", /src="([^"]+)"/.exec(body)[1]);
 
     expect(body).not.toMatch(/https?:/);
     expect(headers.get("content-security-policy")).toContain("default-src 'self'");
@@ -102,7 +102,7 @@ describe("the reference page", () => {
     [{ AGW_HOST_ROLE: "DataPlane" }, 404],
     [{ AGW_ENVIRONMENT: undefined }, 404],
   ])("with %j answers %i, and so does the document", async (settings, status) => {
-    await context.gateway.restart(settings);
+    await server.gateway.restart(settings);
 
     expect(await statuses()).toEqual(paths.map(() => status));
   });

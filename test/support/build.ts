@@ -20,7 +20,8 @@ const sources = {
 /** Gives the run its own copy of the built package, in a folder that also holds every test's data. */
 export default async function setup(project) {
   // Only the tests in a browser need the console.
-  if (project.vite.config.mode.startsWith("browser")) await buildConsole();
+  const isForBrowser = project.vite.config.mode.startsWith("browser");
+  if (isForBrowser) await buildConsole();
   else process.env.SKIP_CONSOLE_BUILD = "1";
 
   const worker = await currentWorker();
@@ -41,8 +42,11 @@ export default async function setup(project) {
     path: join(modulesRoot, basename(path)),
   }));
 
+  const assets = isForBrowser ? worker.assets : undefined;
+
   project.provide("folder", folder);
-  project.provide("worker", { ...worker, modulesRoot, modules });
+  project.provide("worker", { ...worker, modulesRoot, modules, assets });
+  project.provide("assets", worker.assets);
   project.provide("commandPath", join(root, "dist/cli/main.js"));
   project.provide("documentPath", join(root, "openapi.json"));
 

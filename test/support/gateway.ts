@@ -18,6 +18,8 @@ export const adminPassword = "a password for tests";
 /** As the gateway stores a token. Its own function needs `toHex`, which Node 20 lacks. */
 export const hashOf = (token) => createHash("sha256").update(token).digest("hex");
 
+const host = "127.0.0.1";
+
 const defaults = {
   AGW_SECRET: rootSecret,
   AGW_ADMIN_PASSWORD: adminPassword,
@@ -118,20 +120,26 @@ export async function startGateway(settings = {}, arrange = (worker) => [worker]
     );
 
     const worker = { ...inject("worker"), bindings };
+    const [first, ...others] = arrange(worker);
+
+    // Miniflare puts Workers of its own in front, which double the cost of a request. Only static
+    // files need them, so a Worker that has none gets the port for itself.
+    const isDirect = !first.assets;
+    const unsafeDirectSockets = isDirect ? [{ host, port }] : [];
 
     miniflare = new Miniflare({
-      workers: [...arrange(worker), d1AccessWorker(worker)],
+      workers: [{ ...first, unsafeDirectSockets }, ...others, d1AccessWorker(worker)],
       ...options,
       cf: false,
-      host: "127.0.0.1",
-      port,
+      host,
+      port: isDirect ? 0 : port,
       defaultPersistRoot: dataFolder,
       handleRuntimeStdio(...outputs) {
         for (const input of outputs) createInterface({ input }).on("line", record);
       },
     });
 
-    const url = await miniflare.ready;
+    const url = await (isDirect ? miniflare.unsafeGetDirectURL(first.name) : miniflare.ready);
     port = Number(url.port);
     gateway.url = url.origin;
   }
@@ -146,6 +154,11 @@ export async function startGateway(settings = {}, arrange = (worker) => [worker]
 }
 
 export type Gateway = Awaited<ReturnType<typeof startGateway>>;
+
+/** For `arrange`: gives the Worker its static files, and so runs it just as `agw serve` does. */
+export const withAssets = (worker, directory = inject("assets").directory) => [
+  { ...worker, assets: { ...inject("assets"), directory } },
+];
 
 /** For `arrange`: puts a module in front of the bundle, which it imports as `./worker.js`. */
 export const withEntry = (contents) => (worker) => {
