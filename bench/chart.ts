@@ -39,7 +39,7 @@ export function chartOf(results: Result[]): string {
     .filter((ratio) => ratio >= least && ratio <= most)
     .flatMap((ratio) => [
       `<path class="${ratio === 1 ? "even" : "grid"}" d="M${x(ratio)} ${top}V${bottom}"/>`,
-      text(x(ratio), bottom + 14, ratio < 1 ? `1/${rounded(1 / ratio)}` : `${ratio}x`, "middle"),
+      text(x(ratio), bottom + 14, spelled(ratio), "middle"),
     ]);
 
   const title = "agw-edge beside Cloudflare's Agents SDK";
@@ -64,7 +64,7 @@ function lineOf(result: Result, y: number, x: Scale): string[] {
   const name = measure.replaceAll("`", "") + (against === bareWorker ? `, against ${against}` : "");
 
   // Where ours is 0 there is no ratio.
-  const figure = ratio ? `${rounded(ratio)}x` : `${result.ours} against ${result.peer}`;
+  const figure = ratio ? spelled(ratio) : `${result.ours} against ${result.peer}`;
   const parts = [
     text(12, y, name),
     text(plot.right + 8, y, figure + (met === false ? ", missed" : "")),
@@ -79,6 +79,10 @@ function lineOf(result: Result, y: number, x: Scale): string[] {
   }
 
   return parts;
+}
+
+function spelled(ratio: number): string {
+  return ratio < 0.5 ? `1/${rounded(1 / ratio)}` : `${rounded(ratio)}x`;
 }
 
 function text(x: number, y: number, words: string, anchor = "start"): string {

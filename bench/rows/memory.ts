@@ -1,6 +1,6 @@
 import { peakMemoryOf, tracingMemory } from "../harness/memory.ts";
 import { type Case, doubled, large, measureWith } from "../scale/case.ts";
-import { extremes } from "../scale/extremes.ts";
+import { loadExtremes } from "../scale/extremes.ts";
 import { loadLoads } from "../scale/loads.ts";
 import { loadOperations } from "../scale/operations.ts";
 import { type Site, startSite } from "../scale/site.ts";
@@ -20,7 +20,7 @@ export const memory: Row = async (stage) => {
   const cases = [...(await loadOperations()), ...(await loadLoads())];
   const figures: Figure[] = [];
 
-  for (const one of [...cases.filter(({ growsWith }) => growsWith), ...extremes]) {
+  for (const one of [...cases.filter(({ growsWith }) => growsWith), ...(await loadExtremes())]) {
     figures.push(await peakOf(site, one));
   }
 

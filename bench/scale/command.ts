@@ -66,7 +66,10 @@ const cases: Case[] = [
 async function agw(site: Site, ...words: string[]): Promise<string> {
   const env = { ...environmentOf(site), AGW_URL: site.workerd.url, AGW_API_KEY: site.key };
 
-  return (await execute(process.execPath, [command, ...words], { env })).stdout;
+  const running = execute(process.execPath, [command, ...words], { env });
+  running.child.stdin?.end();
+
+  return (await running).stdout;
 }
 
 /** Nothing of the user's own environment, which may name another gateway. */

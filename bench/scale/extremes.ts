@@ -1,28 +1,40 @@
 // Cases near the documented limits, whose memory is measured and not their time.
+import { runTurn } from "../harness/turns.ts";
+import { loadWays, type Way } from "../rows/cpu.ts";
 import { send } from "../sides/http.ts";
 import { openHub } from "../sides/hub.ts";
 import type { Case } from "./case.ts";
-import { imageOf, MiB, shortTurn, toolTurn, withToolAgent } from "./loads.ts";
+import { imageOf, MiB, shortTurn, takesImages, toolTurn, withToolAgent } from "./loads.ts";
 import type { Site } from "./site.ts";
 
 /** As base64, and in its command, it is just under a message's 16 MiB. */
 const largestImage = 12 * MiB - 4096;
 
-export const extremes: Case[] = [
-  {
-    name: "A second input of 16 MiB",
+export async function loadExtremes(): Promise<Case[]> {
+  const ways = (await loadWays()).filter(([name]) => takesImages(name));
+
+  return [...ways.map(([name, open]) => secondInputThrough(name, open)), ...hubCases];
+}
+
+function secondInputThrough(way: string, open: Way): Case {
+  return {
+    name: `A second input of 16 MiB through ${way}`,
 
     async run(site, measure): Promise<void> {
-      const chat = await site.open(await withLargestInputs(site, 1));
+      const chat = await open(site);
+      await runTurn(chat, site.model.script(1), [imageOf(largestImage)]);
 
       await measure(() => shortTurn(site, chat, [imageOf(largestImage)]));
     },
-  },
+  };
+}
+
+const hubCases: Case[] = [
   {
     name: "The history of two inputs of 16 MiB, page by page",
 
     async run(site, measure): Promise<void> {
-      const path = `${pathOf(site, await withLargestInputs(site, 2))}/messages`;
+      const path = `${pathOf(site, await withTwoLargestInputs(site))}/messages`;
 
       await measure(() => readPages(site, path));
     },
@@ -31,7 +43,7 @@ export const extremes: Case[] = [
     name: "The export of two inputs of 16 MiB",
 
     async run(site, measure): Promise<void> {
-      const path = `${pathOf(site, await withLargestInputs(site, 2))}/export`;
+      const path = `${pathOf(site, await withTwoLargestInputs(site))}/export`;
 
       await measure(() => download(site, path));
     },
@@ -68,10 +80,10 @@ export const extremes: Case[] = [
 /** It takes long to make, so the cases after its own read the same one. */
 let longTurn = { conversationId: "", turnId: "" };
 
-async function withLargestInputs(site: Site, count: number): Promise<string> {
+async function withTwoLargestInputs(site: Site): Promise<string> {
   const conversationId = crypto.randomUUID();
 
-  for (let made = 0; made < count; made++) {
+  for (let made = 0; made < 2; made++) {
     await shortTurn(site, await site.open(conversationId), [imageOf(largestImage)]);
   }
 

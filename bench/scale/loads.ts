@@ -60,7 +60,11 @@ function casesThrough(way: string, open: Way): Case[] {
       ),
   };
 
-  return [plain, withTools, ...(way === "mcp" ? [] : [withImages]), atOnce];
+  return [plain, withTools, ...(takesImages(way) ? [withImages] : []), atOnce];
+}
+
+export function takesImages(way: string): boolean {
+  return way !== "mcp";
 }
 
 const lists: Case[] = [

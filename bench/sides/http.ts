@@ -2,6 +2,9 @@
 
 export type Credentials = Record<string, string>;
 
+/** A busy workerd may close an idle connection although a request waits on it, so turns share none. */
+export const ownConnection = { connection: "close" };
+
 /** A body is sent as JSON, unless it is a form or a blob. Throws on a status of 400 or more. */
 export async function send(
   method: string,

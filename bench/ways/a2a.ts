@@ -6,13 +6,17 @@ import {
   JsonRpcTransportFactory,
 } from "@a2a-js/sdk/client";
 import type { Way } from "../rows/cpu.ts";
+import { ownConnection } from "../sides/http.ts";
 
 /** The official client, which reads the agent's card first. */
 export const open: Way = async ({ workerd, key, agent }) => {
   const contextId = randomUUID();
 
   const fetchImpl: typeof fetch = (url, init) =>
-    fetch(url, { ...init, headers: { ...init?.headers, authorization: `Bearer ${key}` } });
+    fetch(url, {
+      ...init,
+      headers: { ...init?.headers, ...ownConnection, authorization: `Bearer ${key}` },
+    });
 
   const client = await new ClientFactory({
     transports: [new JsonRpcTransportFactory({ fetchImpl })],

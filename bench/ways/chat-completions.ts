@@ -1,8 +1,14 @@
 import OpenAI from "openai";
 import type { Way } from "../rows/cpu.ts";
+import { ownConnection } from "../sides/http.ts";
 
 export const open: Way = async ({ workerd, key, agent }) => {
-  const client = new OpenAI({ baseURL: `${workerd.url}/v1`, apiKey: key, maxRetries: 0 });
+  const client = new OpenAI({
+    baseURL: `${workerd.url}/v1`,
+    apiKey: key,
+    maxRetries: 0,
+    defaultHeaders: ownConnection,
+  });
 
   return {
     async send(text, onText, images = []): Promise<void> {

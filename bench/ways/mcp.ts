@@ -1,5 +1,6 @@
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import type { Way } from "../rows/cpu.ts";
+import { ownConnection } from "../sides/http.ts";
 
 /** MCP reports progress while the agent writes, and gives the text at the end. */
 export const open: Way = async ({ workerd, key, agent }) => {
@@ -7,7 +8,7 @@ export const open: Way = async ({ workerd, key, agent }) => {
     { name: "bench", version: "1" },
     { versionNegotiation: { mode: "auto" } },
   );
-  const requestInit = { headers: { authorization: `Bearer ${key}` } };
+  const requestInit = { headers: { ...ownConnection, authorization: `Bearer ${key}` } };
 
   await client.connect(
     new StreamableHTTPClientTransport(new URL("/mcp", workerd.url), { requestInit }),
