@@ -50,18 +50,20 @@ test("an agent beyond the first ones is linked to, searched for, remembered and 
 });
 
 test("a long list of choices shows the first ones and the chosen, and finds the others", async () => {
-  const data = { modelNames: numbered("listed", 120), modelLimits: {} };
-  const page = await context.open("/providers");
-  await page.route("**/discover-models", (route) => route.fulfill({ json: { code: 0, data } }));
-  await button(page, "Add provider").click();
-  await button(page, "Find models").click();
-  const choices = shownText(page.locator(".check-list .check"));
-  await choices.toHaveLength(100);
+  const names = Array.from({ length: 102 }, (_, at) => `server-${100 + at}`);
+  for (const name of names)
+    await context.api.post("/api/mcp-tool-servers", { name, transportType: "stdio" });
 
-  await field(page, "Filter the models, or name one").fill("129");
-  await page.getByRole("checkbox", { name: "listed-129" }).check();
-  await field(page, "Filter the models, or name one").fill("");
-  await choices.toEqual([...numbered("listed", 100), "listed-129"]);
+  const page = await context.open("/agents/new");
+  const boxes = page.getByRole("group", { name: "MCP servers" }).locator(".check");
+  await shownText(boxes).toHaveLength(100);
+  const first = await boxes.allInnerTexts();
+  const further = names.find((name) => !first.includes(name));
+
+  await field(page, "Search MCP servers").fill(further);
+  await page.getByRole("checkbox", { name: further }).check();
+  await field(page, "Search MCP servers").fill("");
+  await shownText(boxes).toEqual([...first, further]);
 });
 
 test("a list that comes whole is paged and searched, and steps back from an emptied page", async () => {
