@@ -3,13 +3,20 @@ import type { Client, Schemas } from "../client/index.ts";
 import { CommandError } from "./failure.ts";
 import { firstNames } from "./terminal/text.ts";
 
+const maxSearchLength = 200;
+
 interface Named {
   id: string;
   name: string;
 }
 
 export async function findAgent(client: Client, given: string): Promise<Schemas["AgentListItem"]> {
-  return findByName(await client.get("/api/agents"), given, "agent");
+  // The whole list may have megabytes, so it is read only if a search does not find the name.
+  const search = given.trim().slice(0, maxSearchLength);
+  const near = await client.get("/api/agents", { query: { search } });
+  const isNear = near.some(({ name }) => name.toLowerCase() === given.trim().toLowerCase());
+
+  return findByName(isNear ? near : await client.get("/api/agents"), given, "agent");
 }
 
 export async function findProject(client: Client, given: string): Promise<Named> {

@@ -1,6 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, test, vi } from "vitest";
+import { findAgent } from "../../src/cli/names.ts";
+import { createClient } from "../../src/client/index.ts";
 import { createTap } from "../support/fake-provider/index.ts";
 import { calling, useTurns } from "../turns/fixtures.ts";
 import { newFolder, reaching, startAgw, untilTestEnds } from "./command.ts";
@@ -35,6 +37,17 @@ test("the prompt is the words and then stdin, with the files attached", async ()
 
   expect(lastMessage().text).toBe("Sum up\n\ncafé");
   expect(lastMessage().files).toHaveLength(1);
+});
+
+test("an agent is found by its name without reading the others", async () => {
+  await newAgent({ name: "another" });
+  const client = createClient({ url: server.gateway.url, key: reaching(server).AGW_API_KEY });
+  const get = vi.spyOn(client, "get");
+
+  const agent = await findAgent(client, " HELPER");
+
+  expect(get.mock.settledResults.flatMap(({ value }) => value)).toEqual([agent]);
+  expect(await findAgent(client, agent.id)).toEqual(agent);
 });
 
 test("--json gives the exact text, and ids by which the conversation goes on and is listed", async () => {
