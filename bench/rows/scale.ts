@@ -23,7 +23,7 @@ interface Outcome {
 const against = "the usual size";
 
 /** How many of the slowest, and of those that grew most, the summary names. */
-const named = 3;
+const named = 2;
 
 export const scale: Row = async (stage) => {
   const groups = {
@@ -61,8 +61,8 @@ async function compare({ size }: Stage, sites: Sites, one: Case): Promise<Outcom
     name,
     job: growsWith ? ours.size[growsWith] / peer.size[growsWith] : 1,
     // Counting comes first, and so warms both up.
-    rows: await sample(1, rowsReadBy),
-    time: await sample(size(isHeavy ? 3 : 5, 1), timeOf),
+    rows: await sample(isHeavy ? 1 : 3, rowsReadBy),
+    time: await sample(size(isHeavy ? 3 : 7, 1), timeOf),
   };
 }
 
@@ -77,6 +77,13 @@ async function rowsReadBy(work: () => Promise<unknown>, { workerd }: Site): Prom
 
 /** A summary, and as details the time and the rows of each case. */
 function figuresOf(group: string, outcomes: Outcome[]): Figure[] {
+  const details = outcomes.flatMap(detailsOf);
+
+  // A summary of so few would be longer than they are.
+  if (outcomes.length <= 2 * named) {
+    return details.map((figure) => ({ ...figure, isDetail: figure.unit !== "ms" }));
+  }
+
   const top = (words: string, rank: (outcome: Outcome) => number): Figure[] =>
     outcomes
       .toSorted((a, b) => rank(b) - rank(a))
@@ -95,7 +102,7 @@ function figuresOf(group: string, outcomes: Outcome[]): Figure[] {
     middle,
     ...top("Slowest", ({ time }) => time.ours),
     ...top("Grew most", ({ time }) => time.ours / time.peer),
-    ...outcomes.flatMap(detailsOf),
+    ...details,
   ];
 }
 
