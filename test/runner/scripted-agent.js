@@ -193,6 +193,22 @@ function stepsOf(agent, { params: { sessionId, prompt }, client }) {
       });
     },
 
+    /** Asks for a permission, and takes the request back once that file exists. */
+    async withdraw(file) {
+      const withdrawal = new AbortController();
+      const toolCall = { toolCallId: "deploy", title: "Deploy" };
+      const options = [{ kind: "allow_once", optionId: "yes", name: "Yes" }];
+      const answer = client.request(
+        "session/request_permission",
+        { sessionId, toolCall, options },
+        { cancellationSignal: withdrawal.signal },
+      );
+
+      await this.await(file);
+      withdrawal.abort();
+      note(`${file}.${(await answer).outcome.outcome}`);
+    },
+
     async request([method, params]) {
       state.answer = await client.request(method, { sessionId, ...params });
       await say(JSON.stringify(state.answer));

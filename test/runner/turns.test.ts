@@ -163,6 +163,36 @@ describe("approvals", () => {
     expect([runner.read("yes.txt"), runner.read("no.txt")]).toEqual(["x", undefined]);
   });
 
+  test.for([{}, fullAccess])("a lasting answer is never given: %o", async (settings) => {
+    const options = ["allow_always", "reject_always"].map((kind) => ({
+      kind,
+      optionId: kind,
+      name: kind,
+    }));
+    const toolCall = { toolCallId: "1", title: "Trust this folder" };
+    const request = ["session/request_permission", { toolCall, options }];
+
+    expect(await (await connect(settings)).run(agent, script({ request }))).toMatchObject({
+      requests: [],
+      text: '{"outcome":{"outcome":"cancelled"}}',
+      warnings: [expect.stringContaining("no approval for this call alone: Trust this folder")],
+    });
+  });
+
+  test("an agent that withdraws its request goes on, and a late approval has no effect", async () => {
+    const hub = await connect();
+    const turnId = await hub.start(agent, script({ withdraw: "enough" }));
+    const [request] = await requestsOf(hub, turnId);
+
+    runner.touch("enough");
+    await expect.poll(() => runner.read("enough.cancelled")).toBe("x");
+    await approve(hub, request);
+
+    expect(await hub.finished(turnId)).toMatchObject({
+      warnings: ["The agent had withdrawn its request: Deploy"],
+    });
+  });
+
   test("the gateway keeps a grant, and gives it for the same arguments only", async () => {
     const hub = await connect({ permissionMode: "allowSameArguments" });
     const first = await hub.start(agent, script({ write: "same.txt" }));

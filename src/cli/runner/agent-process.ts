@@ -49,8 +49,8 @@ export class AgentProcess {
     this.#connection = acp
       .client({ name: runnerInfo.name })
       .onNotification("session/update", ({ params }) => this.#take(params))
-      .onRequest("session/request_permission", ({ params }) =>
-        this.#asking ? askPermission(this.#asking, params) : cancelled,
+      .onRequest("session/request_permission", ({ params, signal }) =>
+        this.#asking ? askPermission(this.#asking, params, signal) : cancelled,
       )
       .onRequest("elicitation/create", ({ params }) =>
         this.#asking ? askForm(this.#asking, params) : { action: "cancel" },

@@ -1,6 +1,7 @@
 // An ACP agent's requests for permission, put to a person or answered in their name.
 
 import { randomUUID } from "node:crypto";
+import { once } from "node:events";
 import type {
   PermissionOption,
   RequestPermissionRequest,
@@ -21,13 +22,26 @@ export const cancelled: RequestPermissionResponse = { outcome: { outcome: "cance
 export async function askPermission(
   { job, updates, policy }: Asking,
   { toolCall, options }: RequestPermissionRequest,
+  withdrawal: AbortSignal,
 ): Promise<RequestPermissionResponse> {
-  if (job.signal.aborted) return cancelled;
-  if (policy === "approve") return selected(optionTo("allow", options));
+  if (job.signal.aborted || withdrawal.aborted) return cancelled;
+
+  const approval = optionTo("allow", options);
+  if (policy === "approve" && approval) return selected(approval);
 
   const call = updates.show(toolCall);
   const isChoice = policy === "dialogs" && options.every(({ kind }) => kind === "allow_once");
-  const chosen = await (isChoice ? askToChoose : askToApprove)(job, call, options);
+  const chosen = await Promise.race([
+    (isChoice ? askToChoose : askToApprove)(job, call, options),
+    once(withdrawal, "abort").then(() => undefined),
+  ]);
+
+  // The gateway reads no events while it waits for a person, so this shows after their answer.
+  if (withdrawal.aborted) {
+    job.push({ type: "warning", text: `The agent had withdrawn its request: ${call.title}` });
+
+    return cancelled;
+  }
 
   if (!chosen?.kind.startsWith("allow")) updates.noteDenial(toolCall);
 
@@ -61,8 +75,10 @@ async function askToApprove(
   call: Call,
   options: PermissionOption[],
 ): Promise<PermissionOption | undefined> {
-  if (JSON.stringify(call.arguments).length > maxArgumentsLength) {
-    job.push({ type: "warning", text: `Denied, since it is too large to be shown: ${call.title}` });
+  const obstacle = obstacleTo(call, options);
+
+  if (obstacle) {
+    job.push({ type: "warning", text: `Denied, since ${obstacle}: ${call.title}` });
 
     return optionTo("reject", options);
   }
@@ -72,15 +88,24 @@ async function askToApprove(
   return reply && optionTo(reply.isApproved ? "allow" : "reject", options);
 }
 
-/** Lasting approvals are the gateway's to keep, and to end with the permission mode. */
+function obstacleTo(call: Call, options: PermissionOption[]): string | undefined {
+  if (!optionTo("allow", options)) return "the agent offers no approval for this call alone";
+  if (JSON.stringify(call.arguments).length > maxArgumentsLength) {
+    return "it is too large to be shown";
+  }
+
+  return undefined;
+}
+
+/**
+ * Never a lasting answer: the agent may store that in its settings, where it would outlive the
+ * conversation and its permission mode. Grants are the gateway's to keep.
+ */
 function optionTo(
   verb: "allow" | "reject",
   options: PermissionOption[],
 ): PermissionOption | undefined {
-  return (
-    options.find(({ kind }) => kind === `${verb}_once`) ??
-    options.find(({ kind }) => kind === `${verb}_always`)
-  );
+  return options.find(({ kind }) => kind === `${verb}_once`);
 }
 
 function selected(option: PermissionOption | undefined): RequestPermissionResponse {
