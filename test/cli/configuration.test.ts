@@ -7,7 +7,7 @@ import { startRemote } from "../a2a/remote-server.ts";
 import { skillForm } from "../skills/archives.ts";
 import { useFakeProvider } from "../support/fake-provider/index.ts";
 import { useGateway } from "../support/gateway.ts";
-import { agw, newFolder, reaching } from "./command.ts";
+import { agw, newFolder, reaching, startAgw, untilTestEnds } from "./command.ts";
 import { inTerminal, keys } from "./terminal.ts";
 
 const server = useGateway();
@@ -245,6 +245,25 @@ test("a failure half-way tells what became of each step, and deletes nothing", a
     expect.stringContaining("  - project old"),
   ]);
   expect(await tenant.api.get("/api/projects")).toHaveLength(3);
+});
+
+test("Ctrl-C lets begun saves finish, and tells exactly what was applied", async () => {
+  const tenant = await newTenant();
+  const names = Array.from({ length: 300 }, (_, number) => `desk-${number}`);
+  const input = JSON.stringify({ projects: Object.fromEntries(names.map((name) => [name, {}])) });
+  const stored = async () =>
+    (await tenant.api.get("/api/projects")).filter(({ name }) => names.includes(name));
+
+  const run = untilTestEnds(startAgw(["apply", "-"], { ...tenant.surroundings, input }));
+  await expect.poll(stored, { interval: 5 }).not.toEqual([]);
+  run.child.kill("SIGINT");
+
+  const { status, stderr } = await run.ended;
+  const [applied, notApplied] = stderr.split("Not applied:").map((text) => text.match(/desk-\d+/g));
+
+  expect(status).toBe(130);
+  expect(applied.toSorted()).toEqual((await stored()).map(({ name }) => name).toSorted());
+  expect([...applied, ...notApplied]).toEqual(names);
 });
 
 test("an edit that is made while the plan waits for consent is not overwritten", async () => {

@@ -3,7 +3,7 @@ import { carryOut, lineOf } from "../configuration/applying.ts";
 import { readConfiguration } from "../configuration/file.ts";
 import { takeInventory } from "../configuration/inventory.ts";
 import { type Change, type Plan, planOf } from "../configuration/plan.ts";
-import { CommandError } from "../failure.ts";
+import { Cancelled, CommandError } from "../failure.ts";
 import { connectWithKey } from "../gateway.ts";
 import { canAsk } from "../terminal/streams.ts";
 import { counted, oneLine } from "../terminal/text.ts";
@@ -30,8 +30,16 @@ export async function apply(path: string, options: ApplyOptions): Promise<void> 
   if (isDryRun) return console.log("This was a dry run.");
   if (steps.length > 0 && !options.yes) await requireConsent(options);
 
-  await carryOut(client, plan, file);
+  await carryOut(client, plan, file, firstCtrlC());
   if (steps.length > 0) console.log(`Applied: ${summaryOf(plan)}.`);
+}
+
+/** The first Ctrl-C lets the saves that have begun finish. A second ends the command at once. */
+function firstCtrlC(): AbortSignal {
+  const stopper = new AbortController();
+  process.once("SIGINT", () => stopper.abort(new Cancelled()));
+
+  return stopper.signal;
 }
 
 /** A script may add and change. To take anything away, it has to say so twice. */

@@ -1,6 +1,6 @@
 import pMap from "p-map";
 import { ApiError, type Client } from "../../client/index.ts";
-import { CommandError, describeFailure } from "../failure.ts";
+import { Cancelled, CommandError, describeFailure } from "../failure.ts";
 import { oneLine } from "../terminal/text.ts";
 import type { ConfigurationFile, Mistake, Path } from "./file.ts";
 import { takeInventory } from "./inventory.ts";
@@ -24,12 +24,13 @@ type Outcome = keyof typeof outcomes;
 
 /**
  * The API has no transaction over several records. So this deletes last, stops at the first
- * failure, and then tells what has become of each step.
+ * failure or when `signal` aborts, and then tells what has become of each step.
  */
 export async function carryOut(
   client: Client,
   { changes, deletions }: Plan,
   file: ConfigurationFile,
+  signal: AbortSignal,
 ): Promise<void> {
   const saves = changes.filter(needsSaving);
   const steps = new Map<Change | Deletion, Outcome>(
@@ -54,7 +55,9 @@ export async function carryOut(
       // It has the ids of what the kinds before this one have made.
       const inventory = await takeInventory(client);
 
-      function save(change: Change): Promise<void> {
+      async function save(change: Change): Promise<void> {
+        signal.throwIfAborted();
+
         const { name, stored, comparison } = change;
         const saving = kind.save({ client, inventory, name, stored, entry: comparison.wanted });
 
@@ -68,14 +71,17 @@ export async function carryOut(
     }
 
     for (const deletion of deletions) {
+      signal.throwIfAborted();
+
       await track(deletion, deletion.run(client)).catch((cause) => {
         throw new CommandError(`Could not delete the ${deletion.label}.`, { cause });
       });
     }
   } catch (error) {
-    throw new CommandError(
-      [describeFailure(error), ...accountOf(steps), "Applying again does the rest."].join("\n"),
-    );
+    const lines = [describeFailure(error), ...accountOf(steps), "Applying again does the rest."];
+    const Failure = error instanceof Cancelled ? Cancelled : CommandError;
+
+    throw new Failure(lines.join("\n"));
   }
 }
 
