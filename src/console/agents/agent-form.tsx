@@ -35,7 +35,10 @@ export function AgentForm({
 
     return client.post("/api/agents", {
       body: {
-        ...{ displayName, description, systemPrompt: "", ...settings },
+        displayName,
+        description,
+        systemPrompt: "",
+        ...settings,
         name: name.trim() || (await freeAgentName(displayName)),
         type: externalAgentKind === kinds.system ? 0 : 1,
         externalAgentKind: Number(externalAgentKind),

@@ -65,7 +65,7 @@ export function TextField({
   ...attributes
 }: FieldProps & Attributes<"input">): ReactNode {
   return (
-    <Field {...{ name, label, hint, isRequired, check }}>
+    <Field name={name} label={label} hint={hint} isRequired={isRequired} check={check}>
       {(control) => <input className="input" autoComplete="off" {...attributes} {...control} />}
     </Field>
   );
@@ -80,7 +80,7 @@ export function TextAreaField({
   ...attributes
 }: FieldProps & Attributes<"textarea">): ReactNode {
   return (
-    <Field {...{ name, label, hint, isRequired, check }}>
+    <Field name={name} label={label} hint={hint} isRequired={isRequired} check={check}>
       {(control) => <textarea className="input" rows={5} {...attributes} {...control} />}
     </Field>
   );
