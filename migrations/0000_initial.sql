@@ -125,6 +125,7 @@ CREATE TABLE `conversations` (
 --> statement-breakpoint
 CREATE INDEX `conversations_by_activity` ON `conversations` (`owner_id`,`project_id`,`update_time`,`id`) WHERE delete_time is null;--> statement-breakpoint
 CREATE INDEX `conversations_running` ON `conversations` (`owner_id`,`id`) WHERE last_status = 'running';--> statement-breakpoint
+CREATE INDEX `conversations_not_idle` ON `conversations` (`owner_id`,`project_id`) WHERE last_status <> 'completed' and delete_time is null;--> statement-breakpoint
 CREATE INDEX `conversations_one_off` ON `conversations` (`update_time`) WHERE project_id = '' and delete_time is null;--> statement-breakpoint
 CREATE INDEX `conversations_to_erase` ON `conversations` (`delete_time`) WHERE delete_time is not null;--> statement-breakpoint
 CREATE TABLE `turns` (
@@ -279,6 +280,15 @@ CREATE TABLE `budgets` (
 	`monthly_cost` real,
 	`max_running_turns` integer,
 	PRIMARY KEY(`scope`, `id`)
+);
+--> statement-breakpoint
+CREATE TABLE `monthly_usage` (
+	`scope` text NOT NULL,
+	`id` text NOT NULL,
+	`month` text NOT NULL,
+	`tokens` integer NOT NULL,
+	`cost` real NOT NULL,
+	PRIMARY KEY(`scope`, `id`, `month`)
 );
 --> statement-breakpoint
 CREATE TABLE `usage` (

@@ -1,4 +1,4 @@
-import { and, desc, eq, inArray, sql } from "drizzle-orm";
+import { and, desc, eq, sql } from "drizzle-orm";
 import { z } from "zod";
 import { precompile } from "../platform/database.ts";
 import { Id } from "../platform/ids.ts";
@@ -52,7 +52,7 @@ const listConversations = route(
   },
 );
 
-const notIdle = precompile((database) =>
+export const notIdle = precompile((database) =>
   database
     .select({
       conversationId: conversations.id,
@@ -63,7 +63,8 @@ const notIdle = precompile((database) =>
     .where(
       and(
         isInProject,
-        inArray(conversations.lastStatus, ["running", "waiting", "failed", "interrupted"]),
+        // No parameter: SQLite uses a partial index only for a condition spelled like its own.
+        sql`${conversations.lastStatus} <> 'completed'`,
       ),
     ),
 );

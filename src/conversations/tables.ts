@@ -30,6 +30,9 @@ export const conversations = sqliteTable(
       .on(table.ownerId, table.projectId, table.updateTime, table.id)
       .where(sql`delete_time is null`),
     index("conversations_running").on(table.ownerId, table.id).where(sql`last_status = 'running'`),
+    index("conversations_not_idle")
+      .on(table.ownerId, table.projectId)
+      .where(sql`last_status <> 'completed' and delete_time is null`),
     index("conversations_one_off")
       .on(table.updateTime)
       .where(sql`project_id = '' and delete_time is null`),

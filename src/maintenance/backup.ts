@@ -17,16 +17,22 @@ import {
   tableNamed,
 } from "../platform/sql/stored-tables.ts";
 import { opens, type Sealed, sealedValuesIn, type Vault } from "../platform/vault.ts";
-import { usage } from "../usage/tables.ts";
+import { monthlyUsage, usage } from "../usage/tables.ts";
 
 const usersTable = getTableName(users);
 const usageTable = getTableName(usage);
+const monthlyUsageTable = getTableName(monthlyUsage);
 
 /**
  * These grow with every turn, so copying them would hold up the database. They are read as they
  * are, which is safe while they have no foreign key and no unique index.
  */
-const liveTables: string[] = [getTableName(conversations), getTableName(turns), usageTable];
+const liveTables: string[] = [
+  getTableName(conversations),
+  getTableName(turns),
+  usageTable,
+  monthlyUsageTable,
+];
 
 /** Which rows of a table a backup holds, if not all: it must not bring an ended login back. */
 export const rowsToKeep: Record<string, string> = {
@@ -132,9 +138,12 @@ export const databaseBackupRoutes = [beginBackup, backUpRows, endBackup];
 
 /** After a restore, the id of a user who came later than the snapshot goes to someone else. */
 function conditionFor(table: string, snapshot: number): string | undefined {
-  const ofKnownUser = `user_id in (select id from ${quoted(copyOf(usersTable, snapshot))})`;
+  const knownUsers = `(select id from ${quoted(copyOf(usersTable, snapshot))})`;
 
-  return table === usageTable ? ofKnownUser : rowsToKeep[table];
+  if (table === usageTable) return `user_id in ${knownUsers}`;
+  if (table === monthlyUsageTable) return `(scope = 'key' or id in ${knownUsers})`;
+
+  return rowsToKeep[table];
 }
 
 /** Only values that open count, so that no user's text can make a backup look unreadable. */

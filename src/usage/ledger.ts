@@ -9,7 +9,7 @@ import { isTurnOf, keyPlaceholders } from "../conversations/rows.ts";
 import { turns } from "../conversations/tables.ts";
 import { precompile } from "../platform/database.ts";
 import type { ModelCall } from "./contracts.ts";
-import { usage } from "./tables.ts";
+import { monthlyUsage, usage } from "./tables.ts";
 
 /** The trace id tells a turn from a later one that got the same id after a clear. */
 export interface TurnKey extends ConversationKey {
@@ -61,6 +61,24 @@ const charge = precompile((database) =>
     }),
 );
 
+/** One row for the user, and one for the key if the turn has one. */
+const newMonthlyUsage = sql`select
+    payer.key, payer.value, substr(${field("startTime")}, 1, 7) as call_month,
+    ${summed("inputTokens")} + ${summed("outputTokens")}, ${summed("cost")}
+  from ${turns}, ${given}, json_each(json_object('user', turns.owner_id, 'key', turns.key_id)) as payer
+  where ${isTheTurn} and ${isUnlisted} and payer.value <> ''
+  group by payer.key, call_month`;
+
+const chargeMonth = precompile((database) =>
+  database
+    .insert(monthlyUsage)
+    .select(newMonthlyUsage)
+    .onConflictDoUpdate({
+      target: [monthlyUsage.scope, monthlyUsage.id, monthlyUsage.month],
+      set: { tokens: added(monthlyUsage.tokens), cost: added(monthlyUsage.cost) },
+    }),
+);
+
 const allCalls = sql`(
   select json_group_array(json(value)) from (
     select value from json_each(turns.calls)
@@ -99,5 +117,9 @@ export function settlement(
 ): BatchItem<"sqlite">[] {
   const values = { ...turn, ...state, calls: JSON.stringify(calls) };
 
-  return [charge(values), state ? listCallsWithState(values) : listCalls(values)];
+  return [
+    charge(values),
+    chargeMonth(values),
+    state ? listCallsWithState(values) : listCalls(values),
+  ];
 }

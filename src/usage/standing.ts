@@ -1,6 +1,6 @@
 // Where a caller stands against their budgets and their cap on running turns.
 
-import { eq, type SQL, sql } from "drizzle-orm";
+import { eq, sql } from "drizzle-orm";
 import { users } from "../auth/tables.ts";
 import { keyPlaceholders } from "../conversations/rows.ts";
 import { precompile } from "../platform/database.ts";
@@ -9,7 +9,7 @@ import { defaultRow, ownRow } from "./budget-rows.ts";
 import type { AppliedBudget, ModelCall } from "./contracts.ts";
 import { isTheTurn } from "./ledger.ts";
 import { type Cap, capColumns, checkCap, isUnderCap } from "./running-turns.ts";
-import { sum, total } from "./sums.ts";
+import { sum } from "./sums.ts";
 
 export interface Standing extends Cap {
   budgets: AppliedBudget[];
@@ -28,28 +28,20 @@ export const keyOfCredential = sql`(
 /** A turn may outlive its credential. */
 const keyId = sql`coalesce(${keyOfCredential}, (select key_id from turns where ${isTheTurn}))`;
 
-const isThisMonth = sql`day >= substr(${sql.placeholder("now")}, 1, 7)`;
-
-function used(amount: SQL): SQL {
-  return sql`case scope
-    when 'key' then (select ${total(amount)} from usage where key_id = budgets.id and ${isThisMonth})
-    else (select ${total(amount)} from usage where user_id = ${ownerId} and ${isThisMonth})
-  end`;
-}
-
-/**
- * A user's budget and a key's. No usage is read for a caller without one: the limit keeps SQLite
- * from merging an outer condition into this one, and so from summing before it has chosen the rows.
- */
+/** A user's budget and a key's, each with what has been used of it this month. */
 const applied = sql`(
-  select scope, monthly_tokens, monthly_cost,
-    ${used(sql`input + output`)} as used_tokens, ${used(sql`cost`)} as used_cost
-  from budgets
-  where coalesce(monthly_tokens, monthly_cost) is not null and (
-    (${ownRow}) or (scope = 'key' and id = ${keyId})
-    or (${defaultRow} and not exists (select 1 from budgets where ${ownRow}))
-  )
-  limit 2
+  select budget.scope, monthly_tokens, monthly_cost,
+    coalesce(used.tokens, 0) as used_tokens, round(coalesce(used.cost, 0), 9) as used_cost
+  from (
+    select *, iif(scope = 'key', 'key', 'user') as payer, iif(scope = 'key', id, ${ownerId}) as payer_id
+    from budgets
+    where coalesce(monthly_tokens, monthly_cost) is not null and (
+      (${ownRow}) or (scope = 'key' and id = ${keyId})
+      or (${defaultRow} and not exists (select 1 from budgets where ${ownRow}))
+    )
+  ) as budget
+  left join monthly_usage as used on used.scope = payer and used.id = payer_id
+    and used.month = substr(${sql.placeholder("now")}, 1, 7)
 )`;
 
 /** The condition for the write that admits a turn. `checkStart` then names the reason. */

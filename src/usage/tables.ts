@@ -26,6 +26,20 @@ export const usage = sqliteTable(
   ],
 );
 
+/** The same usage summed for each user and each key, so that checking a budget reads one row. */
+export const monthlyUsage = sqliteTable(
+  "monthly_usage",
+  {
+    scope: text("scope", { enum: ["user", "key"] }).notNull(),
+    id: text("id").notNull(),
+    /** In UTC, as 2027-01. */
+    month: text("month").notNull(),
+    tokens: integer("tokens").notNull(),
+    cost: real("cost").notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.scope, table.id, table.month] })],
+);
+
 export const budgetScopes = ["default", "user", "key"] as const;
 
 /** A user's own row replaces the default one. A key's row holds in addition. */

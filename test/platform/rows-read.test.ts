@@ -3,6 +3,7 @@ import { readdir, readFile } from "node:fs/promises";
 import { Miniflare } from "miniflare";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { selectBindable } from "../../src/agents/bindings.ts";
+import { notIdle } from "../../src/conversations/list-routes.ts";
 import { createDatabase, precompile } from "../../src/platform/database.ts";
 import { createMcpServer } from "../../src/tools/mcp/saving.ts";
 import { mayStart } from "../../src/usage/standing.ts";
@@ -34,6 +35,8 @@ beforeAll(async () => {
   await fill("agents", { owner_id: ownerId });
   await fill("skills", { owner_id: ownerId });
   await fill("mcp_servers", { owner_id: ownerId });
+  await fill("monthly_usage", { scope: "'user'", month: "'2027-01'" });
+  await fill("conversations", { owner_id: ownerId, project_id: "'project'" });
   await fill("usage", { user_id: ownerId, day: "'2027-01-01'" });
 });
 afterAll(() => miniflare.dispose());
@@ -72,12 +75,12 @@ test("a new MCP server reads only the agents that it is for", async () => {
   expect(server.agentMcpToolServers).toMatchObject([{ agentId: "7" }]);
 });
 
-test("a cap on running turns, or another user's budget, makes a turn read no usage", async () => {
+test("checking a budget reads none of the month's usage row by row", async () => {
   const admitted = precompile((builder) => builder.select().from(budgets).where(mayStart));
   const unknown = { conversationId: "", turnId: "", traceId: "", credentialId: "" };
 
   await database.insert(budgets).values([
-    { scope: "default", id: "", maxRunningTurns: 5 },
+    { scope: "default", id: "", monthlyTokens: 1_000_000, maxRunningTurns: 5 },
     { scope: "user", id: "2", monthlyTokens: 1 },
   ]);
   const [rows] = await counted(() =>
@@ -85,4 +88,12 @@ test("a cap on running turns, or another user's budget, makes a turn read no usa
   );
 
   expect(rows).toHaveLength(2);
+});
+
+test("a project's activity reads none of its completed conversations", async () => {
+  await d1.exec("update conversations set last_status = iif(id = '7', 'failed', 'completed')");
+
+  const [rows] = await counted(() => database.batch([notIdle({ ownerId, projectId: "project" })]));
+
+  expect(rows).toMatchObject([{ conversationId: "7", status: "failed" }]);
 });

@@ -29,7 +29,7 @@ describe("budgets", () => {
       ]);
 
       await server.gateway.query(
-        "update usage set day = date(day, 'start of month', '-1 day') where user_id = ?",
+        "update monthly_usage set month = strftime('%Y-%m', 'now', 'start of month', '-1 day') where id = ?",
         user.userId,
       );
       provider.script(answer);
