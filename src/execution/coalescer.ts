@@ -8,7 +8,7 @@ export interface Coalescer {
   /** A delta after a quiet spell is written at once, and later ones when their interval is over. */
   add(record: StoredRecord): void;
   waiting(): StoredRecord[];
-  /** Writes all that waits, and these records after it. */
+  /** Writes all that waits, and these records after it. If that fails, what waited still does. */
   flush(records?: readonly StoredRecord[]): void;
 }
 
@@ -26,10 +26,10 @@ export function createCoalescer(
 
     if (timer !== undefined) clearTimeout(timer);
     timer = undefined;
-    waiting = [];
 
     if (all.some(isDelta)) lastWriteAt = Date.now();
     if (all.length > 0) write(all);
+    waiting = [];
   }
 
   function flushWhenDue(): void {

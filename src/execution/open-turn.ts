@@ -83,24 +83,27 @@ export class OpenTurn implements Feed {
   /**
    * Runs a new turn's engine, and stores the turn a tick later. The platform holds a request back
    * until earlier writes are confirmed, so in this order the model works meanwhile. That is safe:
-   * nobody hears of the turn before it is stored, and an engine commits before it has any effect.
+   * no client hears of the turn before it is stored, and an engine commits before it has any effect.
    */
   async begin(request: StartRequest, engine: Engine): Promise<void> {
     this.#isStored = false;
 
-    // Files are written at once, and no crash may leave them without their turn.
-    if (hasFiles(request)) this.#store();
-    for (const record of openingRecords(this.#around.host.sql, request))
-      this.#coalescer.add(record);
-    if (this.#isStored) this.#coalescer.flush();
-
-    this.#launch(async () => engine);
-    await sleep(0);
-
     try {
+      // Files are written at once, and no crash may leave them without their turn.
+      if (hasFiles(request)) this.#store();
+      for (const record of openingRecords(this.#around.host.sql, request)) {
+        this.#coalescer.add(record);
+      }
+      if (this.#isStored) this.#coalescer.flush();
+
+      this.#launch(async () => engine);
+      await sleep(0);
       this.#coalescer.flush();
     } catch (error) {
-      this.halt();
+      this.#run?.abort();
+
+      // Whatever has been stored of the turn must end, or it would keep its conversation busy.
+      if (this.#isStored) this.#launch(() => Promise.reject(error));
       throw error;
     }
   }
@@ -147,9 +150,9 @@ export class OpenTurn implements Feed {
 
   /** Stops the engine, and lets no other start. */
   halt(): void {
-    this.#coalescer.flush();
     this.#run ??= new AbortController();
     this.#run.abort();
+    this.#coalescer.flush();
   }
 
   /** Whether a wait or a crash has left a remote task with no engine to hear of a stop. */
@@ -176,7 +179,7 @@ export class OpenTurn implements Feed {
     this.#drive(load, run.signal).catch((error) => {
       // Storage has failed. The watchdog tries again, a bounded number of times.
       this.#trace.error("turn-stalled", error, { turnId: this.#turn.id });
-      this.#run = undefined;
+      if (this.#run === run) this.#run = undefined;
     });
   }
 
@@ -252,8 +255,9 @@ export class OpenTurn implements Feed {
   #write(records: StoredRecord[]): void {
     if (!this.#isStored) this.#store();
 
-    this.log.append(records);
+    // The append comes last, since the records of a write that has failed are written again.
     this.#around.watchdog.unpark();
+    this.log.append(records);
     this.#notify();
   }
 

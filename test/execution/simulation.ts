@@ -35,6 +35,8 @@ export function simulate(engine, crashes = new Map()) {
     isDatabaseDown: false,
     /** How long each of the next index updates takes to reach the database. */
     updateDelays: [],
+    /** Whether the conversation's own storage fails at that query. */
+    refuses: (_query) => false,
     errors: [],
     hasAlarm: () => alarm.written !== undefined,
     isStored: () => versionOf(sql) > 0,
@@ -46,13 +48,13 @@ export function simulate(engine, crashes = new Map()) {
         const { conversation, boundary, ended } = current();
 
         async function ask() {
-          const result = await conversation[method](...parameters);
-
-          // The platform holds an answer back until the writes before it are confirmed.
-          await boundary();
-          confirm();
-
-          return { result, ended };
+          try {
+            return { result: await conversation[method](...parameters), ended };
+          } finally {
+            // The platform holds an answer back until the writes before it are confirmed.
+            await boundary();
+            confirm();
+          }
         }
 
         const outcome = await Promise.race([ask(), ended]);
@@ -130,8 +132,12 @@ export function simulate(engine, crashes = new Map()) {
     const conversation = new Conversation({
       conversationId: "conversation",
       sql: {
-        // A timer of a life that has ended may still fire.
-        run: (query, ...parameters) => (isAlive ? sql.run(query, ...parameters) : []),
+        run(query, ...parameters) {
+          if (world.refuses(query)) throw new Error("The storage has failed.");
+
+          // A timer of a life that has ended may still fire.
+          return isAlive ? sql.run(query, ...parameters) : [];
+        },
         durable: () => boundary().then(confirm),
       },
       setAlarm(time) {
