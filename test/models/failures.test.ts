@@ -33,11 +33,51 @@ test.for([
   [400, "Output blocked by content filtering policy", "filtered"],
   [400, "Content Exists Risk", "filtered"],
   [403, "This model requires moderation. Your input was flagged", "filtered"],
+  [400, "Invalid prompt: we've limited access to this content for safety reasons.", "filtered"],
+  [403, "Content violates usage guidelines.", "filtered"],
+  [400, "Invalid schema for function 'content_filter'", "refused"],
+  [403, "This site is blocked by your company's content filter", "refused"],
   [503, "The content filter is down", "transient"],
 ])("%d '%s' is %s", async ([status, message, reason]) => {
   expect(await failureOf(refusal(status, saying(message), { "request-id": "r1" }))).toMatchObject({
     error: `The provider Acme answered ${status}: ${message}`,
     ...{ reason, status, requestId: "r1" },
+  });
+});
+
+test.for([
+  "content_filter",
+  "content_policy_violation",
+  "image_content_policy_violation",
+  "bio_policy",
+  "cyber_policy",
+  "data_inspection_failed",
+])("the code %s is a filter's, in a stream and behind OpenRouter too", async (code) => {
+  const body = saying("No", { code });
+  const passedOn = saying("Failed", { metadata: { raw: JSON.stringify(body) } });
+
+  for (const answer of [refusal(400, body), sse(body), refusal(400, passedOn)]) {
+    expect(await failureOf(answer)).toMatchObject({ reason: "filtered" });
+  }
+});
+
+test("what an error quotes of the conversation is not taken for a filter's words", async () => {
+  const quote = 'Our content policy says that the input was flagged, as {"code":"content_filter"}';
+  const bodies = [
+    { detail: [{ msg: "Field required", input: { content: quote } }] },
+    saying("Failed to call a function.", { code: "tool_use_failed", failed_generation: quote }),
+  ];
+
+  for (const body of bodies) {
+    expect(await failureOf(refusal(400, body))).toMatchObject({ reason: "refused" });
+  }
+});
+
+test("a reply that Anthropic pauses amid its own tools does not pass for a whole one", async () => {
+  const wire = sse({ type: "message_delta", delta: { stop_reason: "pause_turn" } });
+
+  expect(await cannedModel({ providerType: "Anthropic" }, wire).call()).toMatchObject({
+    stopReason: "length",
   });
 });
 

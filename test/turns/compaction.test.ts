@@ -104,15 +104,17 @@ test("Anthropic is asked to cache the request up to its newest message", async (
   expect(cacheControl).toEqual({ type: "ephemeral" });
 });
 
-test("a summary that a filter has cut short does not take the conversation's place", async () => {
+test("a summary that a filter has cut short takes no turn's place, and costs none", async () => {
   const [hub, agent] = [await connect(), await newAgent({ limits })];
-  const summaries = [{ text: "HALF", stopReason: "refusal" }, "THE SUMMARY"];
-  provider.script((request) => (isCompaction(request) ? summaries.shift() : words(1500)));
+  const cutShort = [{ text: "HALF", stopReason: "refusal" }];
+  const nextSummary = () => cutShort.shift() ?? "THE SUMMARY";
+  provider.script((request) => (isCompaction(request) ? nextSummary() : words(1500)));
 
   await hub.run(agent, "First");
-  expect((await hub.run(agent, words(1000))).errorCode).toBe("4220102");
+  expect((await hub.run(agent, `SECOND ${words(1000)}`)).errorCode).toBe("5020101");
   await hub.run(agent, words(1000));
 
+  expect(JSON.stringify(provider.requests.map(({ body }) => body))).toContain("SECOND");
   expect(provider.requests.at(-1).messages[0].text).toContain("THE SUMMARY");
   expect(JSON.stringify(provider.requests.map(({ body }) => body))).not.toContain("HALF");
 });

@@ -295,3 +295,14 @@ test("text that a filter first reads in the next turn spoils only that one", asy
   expect((await hub.run(agent, "Hello?")).errorCode).toBe("4220102");
   expect((await hub.run(agent, "Hello?")).text).toBe("Fine.");
 });
+
+test("a turn that broke off in mid-answer is kept when a filter refuses the next one", async () => {
+  const [hub, agent] = [await connect(), await newAgent()];
+  provider.script({ text: "Well,", end: "cut" }, { stopReason: "refusal" }, "Fine.");
+
+  expect((await hub.run(agent, "My plan")).status).toBe("failed");
+  expect((await hub.run(agent, "FORBIDDEN")).errorCode).toBe("4220102");
+  await hub.run(agent, "Go on");
+
+  expect(provider.requests.at(-1).messages[0].text).toContain("My plan");
+});

@@ -231,6 +231,8 @@ function createReader({ onDelta }: ModelRequest): Reader<Event> {
 const stopReasons: Record<string, ModelReply["stopReason"]> = {
   max_tokens: "length",
   model_context_window_exceeded: "length",
+  // Only tools that Anthropic runs itself, which `modelOptions` may ask for, pause a reply.
+  pause_turn: "length",
   refusal: "refusal",
 };
 

@@ -10,9 +10,15 @@ const saysTooLong =
 const saysNoCredit = /insufficient_quota|billing_error|credit balance/i;
 const saysStaleReplay = /invalid\W+signature|thought[ _]signature|encrypted[ _]content/i;
 const saysFile = /image|vision|multimodal|media[ _]type|pdf|\bdocuments?\b|\bfiles?\b/i;
-const saysFiltered =
-  /content[ _](filter(ing)?\b|policy|management policy|exists risk)|(prompt|input) was flagged/i;
 const saysInvalid = /invalid_request|invalid_prompt|authentication|permission/i;
+
+// A filtered turn leaves the model's context, and an error may quote the conversation. So only the
+// providers' own codes and phrases count: Azure's, OpenAI's, OpenRouter's and Alibaba's codes, and
+// the phrases of Azure, Anthropic, DeepSeek, xAI, OpenAI and OpenRouter.
+const hasFilterCode =
+  /"(code|type|error_type)": ?"(content_filter|(image_)?content_policy_violation|(bio|cyber)_policy|data_inspection_failed)"/;
+const saysFiltered =
+  /content (management policy|filtering policy|exists risk|violates usage guidelines)|limited access to this content|your (prompt|input) was flagged/i;
 
 /** A refusal, or with `status` 200 an error within the stream. `body` is its JSON, or its text. */
 export function toModelError(
@@ -33,15 +39,23 @@ export function toModelError(
   const isCreditHeld = meant === 402 && retryAfterMs !== undefined;
 
   return new ModelError(`The provider ${provider.name} ${what}${reason ? `: ${reason}` : "."}`, {
-    reason: isCreditHeld ? "transient" : classify(request, meant, text),
+    reason: isCreditHeld ? "transient" : classify(request, meant, text, reason),
     status,
     requestId: requestIdOf(headers),
     retryAfterMs,
   });
 }
 
-function classify(request: ModelRequest, status: number, text: string): ModelFailure["reason"] {
-  if ([200, 400, 403].includes(status) && saysFiltered.test(text)) return "filtered";
+/** `text` is the whole body, and `message` the reason in it, which may be another provider's body. */
+function classify(
+  request: ModelRequest,
+  status: number,
+  text: string,
+  message: string,
+): ModelFailure["reason"] {
+  const isFiltered = hasFilterCode.test(text + message) || saysFiltered.test(message);
+
+  if (isFiltered && [200, 400, 403].includes(status)) return "filtered";
   if (saysNoCredit.test(text) || [401, 402, 403].includes(status)) return "refused";
   if (status === 429 || status === 408) return "transient";
   if (saysTooLong.test(text)) return "context";

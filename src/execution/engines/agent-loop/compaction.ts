@@ -80,8 +80,11 @@ async function summarise(
 
   for (let start = 0; start < end; ) {
     const next = start + countWithin(sizes.slice(start, end), budget * chunkShare);
-    const text = toRequest(turn, summary, passages.slice(start, next), budget);
-    const reply = await askModel(turn, model, "compaction", { system, text });
+    const chunk = passages.slice(start, next);
+    const text = toRequest(turn, summary, chunk, budget);
+    const reply = await askModel(turn, model, "compaction", { system, text }).catch((error) => {
+      throw chunk.some(({ position }) => position[0] === turn.number) ? error : sparingTurn(error);
+    });
 
     const keepFrom = passages[next]?.position;
     summary = clip(reply.text.trim(), budget * summaryShare);
@@ -99,6 +102,16 @@ async function summarise(
   }
 
   return readTranscript(turn);
+}
+
+/** A filter that has read only earlier turns is no reason to leave this one out of later ones. */
+function sparingTurn(error: unknown): unknown {
+  if (!(error instanceof ModelError) || error.failure.reason !== "filtered") return error;
+
+  return new AgwException(
+    "ModelRequestFailed",
+    `A content filter has refused the summary of earlier turns. ${error.message}`,
+  );
 }
 
 /** How many of the first sizes fit the limit, but at least one. */

@@ -146,9 +146,11 @@ export function toProse(turn: RunningTurn, passage: Passage, maxTokens: number):
   }
 
   const share = maxTokens / (passage.calls.length + 1);
-  const calls = passage.calls.map(({ call, result }) =>
-    clip(`Tool call ${call.name}(${call.arguments}) gave: ${result?.content}`, share),
-  );
+  const calls = passage.calls.map(({ call, result }) => {
+    const lead = `Tool call ${call.name}(${call.arguments}) gave: `;
+
+    return clip(lead + result?.content, share, result?.whole && lead.length + result.whole.length);
+  });
 
   return [clip(`Assistant: ${passage.text}`, share), ...calls].join("\n");
 }

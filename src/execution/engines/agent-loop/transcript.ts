@@ -4,6 +4,7 @@ import { textIn } from "../../../conversations/input.ts";
 import {
   type BlobRef,
   type InputPart,
+  isDelta,
   type ModelReplyNote,
   ofType,
   type Position,
@@ -70,7 +71,8 @@ function* newestFirst(turn: RunningTurn): ReturnType<RunningTurn["earlierTurns"]
 
   for (const { number, records } of turn.earlierTurns()) {
     const [end] = ofType(records, "finished");
-    const wasNeverAnswered = end?.status !== "completed" && end?.stepCount === 0;
+    const wasNeverAnswered =
+      end?.status !== "completed" && end?.stepCount === 0 && !records.some(isDelta);
 
     // The refused text may be from a turn just before, which ended before the filter had read it.
     isRefused = end?.errorCode === errorCodes.ContentRefused || (isRefused && wasNeverAnswered);
