@@ -54,6 +54,12 @@ const settingsErrors: ErrorName[] = [
   "AgentCardUnreadable",
 ];
 
+function isNamedLike(search: string | undefined): SQL | undefined {
+  if (!search) return undefined;
+
+  return or(contains(agents.name, search), contains(agents.displayName, search));
+}
+
 const listAgents = route(
   {
     operationId: "listAgents",
@@ -69,7 +75,7 @@ const listAgents = route(
   },
   async ({ database, caller, query: { search, id, owner, limit = noLimit } }) => {
     const filter = and(
-      search ? or(contains(agents.name, search), contains(agents.displayName, search)) : undefined,
+      isNamedLike(search),
       id ? eq(agents.id, id) : undefined,
       owner && ne(agents.ownerId, caller.userId),
     );
@@ -95,14 +101,8 @@ const pageAgents = route(
     data: pageOf(Agent),
     errors: ["InvalidPageSize"],
   },
-  ({ database, caller, query }) => {
-    const { search } = query;
-    const filter = search
-      ? or(contains(agents.name, search), contains(agents.displayName, search))
-      : undefined;
-
-    return readAgentPage(database, query, { ownerId: caller.userId }, filter);
-  },
+  ({ database, caller, query }) =>
+    readAgentPage(database, query, { ownerId: caller.userId }, isNamedLike(query.search)),
 );
 
 const getAgent = route(
