@@ -74,6 +74,7 @@ export async function readTask(call: Call, address: TaskAddress): Promise<TaskVi
       direction: "newer",
       limit: messagesPerRead,
       omitsFiles: true,
+      omitsTurnInputs: true,
     });
 
     const turn = page.turns[0]?.turn;

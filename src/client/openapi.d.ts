@@ -6486,6 +6486,8 @@ export interface operations {
                 direction?: "newer" | "older";
                 cursor?: string;
                 pageSize?: number;
+                /** @description False makes each `turns[].input` null, so that an input's files come only once. */
+                turnInputs?: boolean;
             };
             header?: never;
             path: {

@@ -60,11 +60,18 @@ const listMessages = route(
         .regex(/^[1-9]\d{0,14}$/, "must be the nextCursor of a page")
         .optional(),
       pageSize: pageSizeOf(50),
+      turnInputs: z
+        .boolean()
+        .default(true)
+        .describe(
+          "False makes each `turns[].input` null, so that an input's files come only once.",
+        ),
     }),
     data: HistoryPage,
     errors: ["ResourceNotFound"],
   },
-  async ({ env, database, caller, params, query: { direction, cursor, pageSize } }) => {
+  async ({ env, database, caller, params, query }) => {
+    const { direction, cursor, pageSize, turnInputs } = query;
     const { conversationId } = params;
     const { key } = await findConversation(database, caller, params);
 
@@ -72,6 +79,7 @@ const listMessages = route(
       direction,
       cursor: cursor ? Number(cursor) : undefined,
       limit: pageSize,
+      omitsTurnInputs: !turnInputs,
     });
     const { messages, hasMore, active } = page;
 

@@ -146,6 +146,8 @@ export interface MessageQuery {
   turnId?: string;
   /** Leaves each file's `data` empty. */
   omitsFiles?: boolean;
+  /** Leaves out the `input` of the page's `turns`. Its `messages` stay as they are. */
+  omitsTurnInputs?: boolean;
 }
 
 /** The records that make up one message of the history. */

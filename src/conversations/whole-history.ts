@@ -17,6 +17,7 @@ export async function* readWholeHistory(
       cursor,
       limit: messagesPerCall,
       turnId,
+      omitsTurnInputs: true,
     });
 
   let page = await read(undefined);

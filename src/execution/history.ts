@@ -8,6 +8,9 @@ import { TurnLog } from "./storage/turn-log.ts";
 /** A page ends early, with at least one message, rather than hold more characters than this. */
 const maxPageLength = 8 * MiB;
 
+/** The room beside an input that fills a page, which would otherwise come anew with each message. */
+const minLengthBesideInput = 1 * MiB;
+
 /**
  * An answer from an object may have 32 MiB. If one message and its turn's input have more characters
  * than this, the input comes along without its files. The page that it lies on has them.
@@ -70,6 +73,7 @@ export function readMessages(store: Store, query: MessageQuery): Page {
   const page: Page = { messages: [], turns: [], hasMore: false };
   const loaded = new Map<Message<BlobRef>, Message>();
   let length = 0;
+  let maxLength = maxPageLength;
 
   function load(message: Message<BlobRef>, omitsFiles = query.omitsFiles): Message {
     const result = loaded.get(message) ?? {
@@ -84,15 +88,18 @@ export function readMessages(store: Store, query: MessageQuery): Page {
   for (const { turn, all, message } of walk(store, query)) {
     // A turn's input and results come along with any of its messages.
     const isNewTurn = page.turns.at(-1)?.turn !== turn;
-    const [input] = all;
+    const input = query.omitsTurnInputs ? undefined : all[0];
     const results = isNewTurn ? all.filter(({ records }) => records[0]?.type === "result") : [];
 
-    for (const added of new Set(isNewTurn && input ? [message, input, ...results] : [message])) {
+    for (const added of new Set([message, ...(isNewTurn && input ? [input] : []), ...results])) {
       if (!loaded.has(added)) length += lengthOf(added);
+    }
+    if (input && page.messages.length === 0) {
+      maxLength = Math.max(maxLength, lengthOf(input) + minLengthBesideInput);
     }
 
     page.hasMore =
-      page.messages.length === query.limit || (page.messages.length > 0 && length > maxPageLength);
+      page.messages.length === query.limit || (page.messages.length > 0 && length > maxLength);
     if (page.hasMore) break;
 
     page.messages.push(load(message));

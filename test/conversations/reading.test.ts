@@ -140,6 +140,16 @@ describe("the history", () => {
     expect(textsOf([turns[0].input, ...turns[0].results])).toEqual(["Question", "In short."]);
   });
 
+  test("with `turnInputs=false`, an input is only among the items", async () => {
+    const { user, converse } = await setUp();
+    const { path } = await converse(["Question"]);
+
+    const { items, turns } = await user.get(`${path}/messages?turnInputs=false`);
+
+    expect(textsOf(items)[0]).toBe("Question");
+    expect(turns).toMatchObject([{ status: "completed", input: null }]);
+  });
+
   test("a second device loads it in mid-turn and follows on with no gap or repeat", async () => {
     const { user, agent, converse, startSlowly } = await setUp();
     const laptop = await converse(["Hi"]);

@@ -125,3 +125,17 @@ test("two inputs of 16 MiB in one turn are never on one page of history", async 
   expect(sizes(await history({ direction: "newer" }))).toEqual([16 * MiB, 16 * MiB]);
   world.close();
 });
+
+test("an input that fills a page of history does not come anew with each message of its turn", async () => {
+  const parts = [{ type: "file", data: "A".repeat(10 * MiB) }];
+  const warnings = [..."abc"].map((messageId) => ({ type: "warning", messageId, text: "" }));
+  const { world, history } = await runTurn((turn) => turn.commit(...warnings), parts);
+
+  const page = await history({ direction: "older" });
+  expect([page.messages.length, page.hasMore]).toEqual([4, false]);
+
+  const lean = await history({ direction: "older", omitsTurnInputs: true });
+  expect([lean.messages.length, lean.hasMore]).toEqual([3, true]);
+  expect(JSON.stringify(lean).length).toBeLessThan(2000);
+  world.close();
+});

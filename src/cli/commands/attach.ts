@@ -24,7 +24,7 @@ export async function attach(given: string | undefined, options: TurnOptions): P
     client.get("/api/projects/{projectId}/conversations/{conversationId}", { path }),
     client.get("/api/projects/{projectId}/conversations/{conversationId}/messages", {
       path,
-      query: { direction: "older", pageSize: messagesShown },
+      query: { direction: "older", pageSize: messagesShown, turnInputs: false },
     }),
   ]);
 

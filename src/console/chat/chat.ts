@@ -257,7 +257,7 @@ export class Chat {
   #readPage(cursor?: string): Promise<Schemas["HistoryPage"]> {
     return this.#client.get("/api/projects/{projectId}/conversations/{conversationId}/messages", {
       path: this.path,
-      query: { direction: "older", cursor, pageSize },
+      query: { direction: "older", cursor, pageSize, turnInputs: false },
     });
   }
 
