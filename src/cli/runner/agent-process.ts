@@ -52,8 +52,8 @@ export class AgentProcess {
       .onRequest("session/request_permission", ({ params, signal }) =>
         this.#asking ? askPermission(this.#asking, params, signal) : cancelled,
       )
-      .onRequest("elicitation/create", ({ params }) =>
-        this.#asking ? askForm(this.#asking, params) : { action: "cancel" },
+      .onRequest("elicitation/create", ({ params, signal }) =>
+        this.#asking ? askForm(this.#asking, params, signal) : { action: "cancel" },
       )
       .connect(acp.ndJsonStream(Writable.toWeb(child.stdin), output, { maxMessageBytes }));
   }

@@ -6,7 +6,7 @@ import type {
   CreateElicitationResponse,
 } from "@agentclientprotocol/sdk/unstable";
 import { z } from "zod";
-import type { Asking } from "./permissions.ts";
+import { type Asking, unlessWithdrawn } from "./permissions.ts";
 
 const Choices = z.array(
   z.object({ const: z.string(), title: z.string(), description: z.string().nullish() }),
@@ -42,7 +42,10 @@ const ownWordsField = (name: string): string => `${name}_custom`;
 export async function askForm(
   { job, updates }: Asking,
   request: CreateElicitationRequest,
+  withdrawal: AbortSignal,
 ): Promise<CreateElicitationResponse> {
+  if (withdrawal.aborted) return { action: "cancel" };
+
   const { toolCallId, requestedSchema } = Form.safeParse(request).data ?? {};
   const properties = requestedSchema?.properties ?? {};
   const companions = Object.keys(properties).map(ownWordsField);
@@ -67,7 +70,8 @@ export async function askForm(
 
   const askId = randomUUID();
   const callId = toolCallId ? updates.show({ toolCallId }).callId : askId;
-  const reply = await job.ask({ type: "questions", askId, callId, questions });
+  const asking = job.ask({ type: "questions", askId, callId, questions });
+  const reply = await unlessWithdrawn(asking, withdrawal, job, request.message);
   if (!reply) return { action: "cancel" };
 
   const { answers } = reply;

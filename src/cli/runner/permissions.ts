@@ -31,18 +31,10 @@ export async function askPermission(
 
   const call = updates.show(toolCall);
   const isChoice = policy === "dialogs" && options.every(({ kind }) => kind === "allow_once");
-  const chosen = await Promise.race([
-    (isChoice ? askToChoose : askToApprove)(job, call, options),
-    once(withdrawal, "abort").then(() => undefined),
-  ]);
+  const choosing = (isChoice ? askToChoose : askToApprove)(job, call, options);
+  const chosen = await unlessWithdrawn(choosing, withdrawal, job, call.title);
 
-  // The gateway reads no events while it waits for a person, so this shows after their answer.
-  if (withdrawal.aborted) {
-    job.push({ type: "warning", text: `The agent had withdrawn its request: ${call.title}` });
-
-    return cancelled;
-  }
-
+  if (withdrawal.aborted) return cancelled;
   if (!chosen?.kind.startsWith("allow")) updates.noteDenial(toolCall);
 
   // No tool stands behind a dialog, so the agent reports no end of it.
@@ -56,6 +48,22 @@ export async function askPermission(
   }
 
   return selected(chosen);
+}
+
+/** Gives nothing as soon as the agent takes its request back, so that it can go on. */
+export async function unlessWithdrawn<Answer>(
+  answer: Promise<Answer>,
+  withdrawal: AbortSignal,
+  job: Job,
+  title: string,
+): Promise<Answer | undefined> {
+  const first = await Promise.race([answer, once(withdrawal, "abort").then(() => undefined)]);
+  if (!withdrawal.aborted) return first;
+
+  // The gateway reads no events while it waits for a person, so this shows after their answer.
+  job.push({ type: "warning", text: `The agent had withdrawn its request: ${title}` });
+
+  return undefined;
 }
 
 async function askToChoose(
