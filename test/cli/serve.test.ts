@@ -105,6 +105,12 @@ describe("the first start", () => {
 });
 
 describe("a later start", () => {
+  test("in Production says that the demo model does not run", async () => {
+    await start({ AGW_ENVIRONMENT: "Production" });
+
+    expect(server.output).toContain("the demo model, which Production refuses");
+  });
+
   test("with a key moves the same agent to the provider, and keeps the credentials", async () => {
     const { apiKey, adminPassword } = credentials;
 
@@ -160,6 +166,22 @@ describe("a later start", () => {
     await start();
 
     expect(await api.get("/api/agents")).toEqual([]);
+  });
+
+  test("never goes back to a generated secret that has been replaced", async () => {
+    const { AGW_SECRET: generated } = readJson("secret.json");
+    await stop();
+
+    const mistyped = await agw(["serve"], { env: { ...local.env, AGW_SECRET: "short" } });
+    expect(mistyped).toEqual(failure("AGW_SECRET"));
+    expect(readJson("secret.json")).toEqual({ AGW_SECRET: generated });
+
+    await start({ AGW_SECRET: "n".repeat(64) });
+    expect(await agw(["reencrypt"], local)).toEqual(success("Secrets encrypted again: 2"));
+    await stop();
+
+    expect(readJson("secret.json")).toEqual({ AGW_PREVIOUS_SECRET: generated });
+    expect(await agw(["serve"], local)).toEqual(failure("an AGW_SECRET that is not kept there"));
   });
 });
 

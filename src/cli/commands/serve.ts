@@ -14,7 +14,7 @@ import { CommandError } from "../failure.ts";
 import { workingApiKey } from "../local/api-key.ts";
 import { claimDataFolder } from "../local/claim.ts";
 import { createOutput } from "../local/output.ts";
-import { rootSecretSettings } from "../local/root-secret.ts";
+import { retireReplacedSecret, rootSecretSettings } from "../local/root-secret.ts";
 import { startServer } from "../local/server.ts";
 import { setUpStarter, starterName } from "../local/starter.ts";
 import { currentWorker } from "../runtime.ts";
@@ -42,6 +42,7 @@ export async function serve({ starter }: { starter: boolean }): Promise<void> {
   const worker = await currentWorker(() => console.error("Building the Worker..."));
   const url = await startServer(worker, { port, serverId, settings, onOutput: output.take });
   const role = await checkHealth(url);
+  await retireReplacedSecret();
 
   const credentials = { url, apiKey: last?.apiKey, adminPassword, serverId };
   await writePrivateJson(credentialsPath, credentials);

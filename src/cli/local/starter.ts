@@ -42,12 +42,12 @@ export async function setUpStarter(
   const agent = agents.find(({ name }) => name === starterName);
   const current = links.find(({ id }) => id === agent?.modelProviderId);
   const isOurs = current && Object.values(providerNames).includes(current.providerName);
-  if (agent ? !isOurs : !mayCreate) return current && describe(current);
+  if (agent ? !isOurs : !mayCreate) return current && describe(current, mayUseDemo);
 
   // Once on a real provider, the agent stays there: its key is stored.
   const wantsDemo = mayUseDemo && (!current || current.providerName === providerNames.demo);
   const source = sourceFromKeys() ?? (wantsDemo ? demoSource(url) : undefined);
-  if (!source) return current && describe(current);
+  if (!source) return current && describe(current, mayUseDemo);
 
   const lastModel = current?.providerName === source.name ? current.modelName : undefined;
   const model = (source.apiKey && (variable("AGW_MODEL") ?? lastModel)) || source.defaultModel;
@@ -56,13 +56,15 @@ export async function setUpStarter(
   if (!agent) await createAgent(client, link);
   else if (link.id !== current?.id) await moveAgent(client, agent, link);
 
-  return describe(link);
+  return describe(link, mayUseDemo);
 }
 
-function describe({ modelName, providerName }: Link): string {
-  return providerName === providerNames.demo
-    ? "a scripted demo model (set OPENAI_API_KEY or ANTHROPIC_API_KEY for a real one)"
-    : `${modelName} from ${providerName}`;
+function describe({ modelName, providerName }: Link, mayUseDemo: boolean): string {
+  if (providerName !== providerNames.demo) return `${modelName} from ${providerName}`;
+
+  const demo = mayUseDemo ? "a scripted demo model" : "the demo model, which Production refuses";
+
+  return `${demo} (set OPENAI_API_KEY or ANTHROPIC_API_KEY for a real one)`;
 }
 
 function sourceFromKeys(): Source | undefined {
