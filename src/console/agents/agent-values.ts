@@ -57,8 +57,9 @@ export function valuesOf(agent?: Agent): AgentValues {
 /** Only the fields that an agent of this kind takes. */
 export function settingsOf(values: AgentValues, stored?: Agent): Schemas["AgentUpdate"] {
   const { externalAgentKind, displayName, description } = values;
-  if (externalAgentKind === kinds.remote)
+  if (externalAgentKind === kinds.remote) {
     return { displayName, description, a2aEndpoint: endpointOf(values) };
+  }
 
   const settings = {
     displayName,

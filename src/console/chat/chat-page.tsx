@@ -23,8 +23,9 @@ export function ChatPage(): ReactNode {
 
   if (!projectId) return <Loaded query={projects}>{() => null}</Loaded>;
   if (agents.isLoadingError) return <Loaded query={agents}>{() => null}</Loaded>;
-  if (agents.data?.length === 0 && !agents.isFetching && !namedProject)
+  if (agents.data?.length === 0 && !agents.isFetching && !namedProject) {
     return <Navigate to="/setup" replace />;
+  }
 
   const list = <ConversationList projectId={projectId} />;
 

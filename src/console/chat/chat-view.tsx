@@ -64,8 +64,9 @@ export function ChatView({ path, isNew, listButton }: Props): ReactNode {
 
   function content(): ReactNode {
     const isWaiting = isBlank ? agent === undefined : isStored && markdown.isPending;
-    if (!state.isLoaded || isWaiting)
+    if (!state.isLoaded || isWaiting) {
       return <div className="chat-blank">{!state.error && <Spinner />}</div>;
+    }
 
     return isBlank ? (
       <Welcome

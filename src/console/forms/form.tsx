@@ -40,8 +40,9 @@ export function Form<Values extends FieldValues, Saved>(
 
     for (const [path, messages] of problems) {
       const name = path.split(/[.[]/)[0] as Path<Values>;
-      if (name in initial)
+      if (name in initial) {
         form.setError(name, { message: messages.join(" ") }, { shouldFocus: true });
+      }
     }
   }
 

@@ -30,8 +30,9 @@ export function Formatted({ text, isGrowing }: { text: string; isGrowing: boolea
 
 const BlockView = memo(
   ({ block, isGrowing }: { block: Block; isGrowing: boolean }): ReactNode => {
-    if (block.type === "code")
+    if (block.type === "code") {
       return <CodeBlock code={block.text} language={block.language} isGrowing={isGrowing} />;
+    }
 
     const draw = (first: Components, later = first): ReactNode =>
       block.slices.map(({ start, source }) => (

@@ -24,8 +24,9 @@ export function PagedTable<Row>({ load, hasSearch = true, ...table }: Props<Row>
   });
 
   // The last row of the last page has been deleted.
-  if (pageIndex > 1 && page.data?.items.length === 0 && !page.isPlaceholderData)
+  if (pageIndex > 1 && page.data?.items.length === 0 && !page.isPlaceholderData) {
     setPlace({ search, pageIndex: pageIndex - 1 });
+  }
 
   return (
     <Loaded query={page}>

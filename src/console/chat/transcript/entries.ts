@@ -53,8 +53,9 @@ export function entriesOf({
       for (const key of textKeysByMessage.get(sourceKeyOf(message)) ?? []) entries.delete(key);
     }
 
-    if (isLastOfTurn && endings[turnId] === "interrupted")
+    if (isLastOfTurn && endings[turnId] === "interrupted") {
       entries.set(`${turnId} end`, { type: "stopped" });
+    }
   }
 
   for (const { source } of interactions) {

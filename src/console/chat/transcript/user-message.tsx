@@ -32,8 +32,9 @@ export function OutgoingMessage({ draft, isSteer }: { draft: Draft; isSteer: boo
 }
 
 function Attachment({ uri, name }: { uri: string; name: string }): ReactNode {
-  if (uri.startsWith("data:image/"))
+  if (uri.startsWith("data:image/")) {
     return <img src={uri} alt={name} title={name} decoding="async" />;
+  }
 
   return (
     <a className="chip" href={uri.startsWith("data:") ? uri : undefined} download={name}>
