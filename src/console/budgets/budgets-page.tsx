@@ -104,13 +104,14 @@ export function BudgetsPage(): ReactNode {
 function Holder({ scope, id }: Budget): ReactNode {
   const { data: keys } = useQuery(queries.keys);
 
-  if (id === null)
+  if (id === null) {
     return (
       <Named>
         Every user <Badge tone="accent">Default</Badge>
       </Named>
     );
-  if (scope === "user")
+  }
+  if (scope === "user") {
     return (
       <Named>
         <span>
@@ -119,6 +120,7 @@ function Holder({ scope, id }: Budget): ReactNode {
         <Badge>User</Badge>
       </Named>
     );
+  }
 
   return (
     <Named>

@@ -67,10 +67,11 @@ export function ConversationList({ projectId }: { projectId: string }): ReactNod
             const byId = new Map(
               pages.flatMap(({ items }) => items.map((item) => [item.conversationId, item])),
             );
-            if (byId.size === 0)
+            if (byId.size === 0) {
               return (
                 <p className="muted">{search ? "No title matches." : "No conversations yet."}</p>
               );
+            }
 
             return [...byId].map(([id, item]) => <ConversationLink key={id} {...item} />);
           }}

@@ -16,12 +16,13 @@ export function Shell(): ReactNode {
   const { pathname, search } = useLocation();
   const isOpening = useNavigation().state === "loading";
 
-  if (!session.data)
+  if (!session.data) {
     return (
       <main className="lone-page">
         <Loaded query={session}>{() => null}</Loaded>
       </main>
     );
+  }
 
   if (!session.data.authenticated) {
     return (

@@ -71,10 +71,11 @@ function PropertyList(): ReactNode {
     rules: { validate: () => problem },
   });
 
-  if (!rows)
+  if (!rows) {
     return (
       <Notice tone="accent">This schema says more than a list can show. Edit it as JSON.</Notice>
     );
+  }
 
   function change(next: Property[]): void {
     setRows(next);
