@@ -229,22 +229,25 @@ test("the 201st grant takes the place of the oldest", async () => {
   expect(memory.grants).toEqual(list(201, String).slice(1));
 });
 
-test("a page of history ends before the message that would take it past 8 MiB", () => {
-  function pageOf(length) {
+test("a page of history ends before the message that would take it past its limit", () => {
+  function hasMore(...lengths) {
     const [sql, turn] = [createSql(), { number: 1, firstPage: 1, firstMessage: 1 }];
     const warning = (messageId, text) => ({ type: "warning", messageId, text });
     const framing = JSON.stringify([warning("a", "")]).length;
 
     migrateFrom(sql, 0);
-    new TurnLog(sql, turn).append([warning("a", text(length - 2 * framing)), warning("b", "")]);
+    new TurnLog(sql, turn).append(
+      lengths.map((length, id) => warning(`${id}`, text(length - framing))),
+    );
 
     return readMessages(
       { sql, turnById: () => turn },
       { direction: "newer", limit: 9, turnId: "t" },
-    );
+    ).hasMore;
   }
 
-  expect([8 * MiB, 8 * MiB + 1].map((length) => pageOf(length).hasMore)).toEqual([false, true]);
+  expect([hasMore(4 * MiB, 4 * MiB), hasMore(4 * MiB, 4 * MiB + 1)]).toEqual([false, true]);
+  expect([hasMore(9 * MiB, 1 * MiB), hasMore(9 * MiB, 1 * MiB + 1)]).toEqual([false, true]);
 });
 
 test("a user has room for 20 runners, and not for another while all are there", () => {
