@@ -22,6 +22,7 @@ export async function openHub(
       transport: HttpTransportType.WebSockets,
       skipNegotiation: true,
       accessTokenFactory: () => key,
+      // The client reads this option, which its typings leave out.
       ...{ WebSocket: PlainSocket },
     })
     .configureLogging(NullLogger.instance)

@@ -86,7 +86,11 @@ async function exec(session: Session, command: CommandOf<"ExecCommand">): Promis
     { ownerId: caller.userId, conversationId },
     "start",
     {
-      ...{ caller, turnId, agentId, hub, traceId: services.log.traceId },
+      caller,
+      turnId,
+      agentId,
+      hub,
+      traceId: services.log.traceId,
       input: toInput(command.input),
       projectId: binding.projectId,
       permissionMode: binding.permissionMode,

@@ -72,8 +72,13 @@ async function keepRelaying(
   if (!binding || !attached) throw new Error("A relay needs an attached turn.");
 
   const updates = readTurn(services.env, {
-    ...{ ownerId: caller.userId, conversationId: binding.conversationId },
-    ...{ turnId: attached.turnId, cursor: attached.cursor, hub, signal, following: first },
+    ownerId: caller.userId,
+    conversationId: binding.conversationId,
+    turnId: attached.turnId,
+    cursor: attached.cursor,
+    hub,
+    signal,
+    following: first,
   });
 
   try {

@@ -140,7 +140,10 @@ export async function admit(
   const values = {
     ...key,
     ...mayRunValues(caller),
-    ...{ turnId, traceId, agentId, credentialId: caller.credentialId },
+    turnId,
+    traceId,
+    agentId,
+    credentialId: caller.credentialId,
     projectId: projectId ?? null,
     runnableKinds: JSON.stringify(runnableKinds.map(({ kind }) => kind)),
     listedIn: oneOff ? noProject : null,
@@ -185,7 +188,11 @@ export async function readmit(
   const values = {
     ...key,
     ...mayRunValues(caller),
-    ...{ turnId, traceId, agentId, projectId, credentialId: caller.credentialId },
+    turnId,
+    traceId,
+    agentId,
+    projectId,
+    credentialId: caller.credentialId,
     now: now(),
   };
 
