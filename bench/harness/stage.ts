@@ -18,8 +18,6 @@ type WorkerName = keyof typeof configs;
 export interface StartOptions extends RuntimeOptions {
   bindings?: Record<string, string>;
   hasProbe?: boolean;
-  /** Leaves out the static files, and with them the router that Miniflare puts before the Worker. */
-  omitsAssets?: boolean;
 }
 
 /** What every row works with. */
@@ -52,11 +50,9 @@ export async function openStage(isQuick: boolean): Promise<Stage> {
       return builds[name];
     },
 
-    async start(name, { bindings, hasProbe, omitsAssets, ...runtime } = {}): Promise<Workerd> {
+    async start(name, { bindings, hasProbe, ...runtime } = {}): Promise<Workerd> {
       const built = await stage.build(name);
       const worker = { ...(hasProbe ? await withProbe(built) : built), name, bindings };
-      if (omitsAssets) worker.assets = undefined;
-
       const dataFolder = await mkdtemp(join(folder, "data-"));
 
       const workerd = await startWorkerd(worker, dataFolder, runtime);

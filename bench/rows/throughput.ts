@@ -2,45 +2,41 @@ import { Agent, get, type IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
 import { now } from "../harness/clock.ts";
 import { interleave, times } from "../harness/statistics.ts";
-import { type Gateway, startGateway } from "../sides/gateway.ts";
+import { startGateway } from "../sides/gateway.ts";
 import { systemPrompt } from "../sides/side.ts";
 import { atLeastTimes, type Row } from "./row.ts";
 
 const connections = 16;
 
 export const throughput: Row = async (stage) => {
-  const [gateway, unrouted, bare] = await Promise.all([
+  const [{ agent, key, workerd }, bare] = await Promise.all([
     startGateway(stage),
-    startGateway(stage, { omitsAssets: true }),
     stage.start("bare"),
   ]);
-  const { id, name } = gateway.agent;
 
   await bare.query(
     `create table agents (id text primary key, name text, prompt text);
-     insert into agents values ('${id}', '${name}', '${systemPrompt}')`,
+     insert into agents values ('${agent.id}', '${agent.name}', '${systemPrompt}')`,
   );
 
   const durationMs = stage.size(2000, 500);
-  const rateOf = ({ workerd, agent, key }: Gateway): Promise<number> =>
-    requestRate(`${workerd.url}/api/agents/${agent.id}`, key, durationMs);
-
   const samplers = {
-    ours: () => rateOf(gateway),
-    withoutRouter: () => rateOf(unrouted),
-    peer: () => requestRate(`${bare.url}/${id}`, gateway.key, durationMs),
+    ours: () => requestRate(`${workerd.url}/api/agents/${agent.id}`, key, durationMs),
+    peer: () => requestRate(`${bare.url}/${agent.id}`, key, durationMs),
   };
 
-  // The first round warms them up.
+  // The first round warms both up.
   await interleave(1, samplers);
-  const { ours, withoutRouter, peer } = await interleave(stage.size(5, 1), samplers);
-
-  const measure = `Reads of an agent, ${connections} connections`;
-  const figure = { unit: "a second", peer, against: "a bare Worker", higherIsBetter: true };
 
   return [
-    { ...figure, measure, ours, target: atLeastTimes(0.7) },
-    { ...figure, measure: "The same, without Miniflare's router for files", ours: withoutRouter },
+    {
+      measure: `Reads of an agent, ${connections} connections`,
+      unit: "a second",
+      ...(await interleave(stage.size(3, 1), samplers)),
+      against: "a bare Worker",
+      higherIsBetter: true,
+      target: atLeastTimes(0.7),
+    },
   ];
 };
 

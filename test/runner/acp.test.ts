@@ -71,9 +71,9 @@ describe("after a restart, a session", () => {
 
 describe("modes that are offered as a configuration option", () => {
   const options = ["code", "plan", "ask"].map((value) => ({ value, name: value }));
-  const offering = (options) => {
+  const offering = (options, currentValue = "code") => {
     const option = { id: "way", name: "Way", category: "mode", type: "select", options };
-    const configOptions = [{ ...option, currentValue: "code" }];
+    const configOptions = [{ ...option, currentValue }];
 
     return answering({ "session/new": { result: { sessionId: "1", configOptions } } });
   };
@@ -97,6 +97,18 @@ describe("modes that are offered as a configuration option", () => {
       expect((await tell()).options).toEqual({ way: "ask" });
     },
   );
+
+  test("leave planning only for a mode that is plainly the usual one", async () => {
+    const leaving = (...values) => {
+      const offered = ["plan", ...values].map((value) => ({ value, name: value }));
+
+      return setUp(offering(offered, "plan")).tell();
+    };
+
+    expect((await leaving("code")).options).toEqual({ way: "code" });
+    expect((await leaving("anything", "default")).options).toEqual({ way: "default" });
+    await expect(leaving("anything", "ask")).rejects.toThrow("Set its modeId");
+  });
 
   test("refuse planning if none of them plans", async () => {
     await expect(setUp(offering([])).tell({ isPlanning: true })).rejects.toThrow("no plan mode");

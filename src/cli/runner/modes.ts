@@ -51,6 +51,15 @@ export function modeFor(
   if (known) return isFullAccess ? known.fullAccess : (rule.modeId ?? known.ask);
   if (rule.modeId || !offered.includes("plan")) return rule.modeId;
 
-  // An earlier turn may have left it planning.
-  return [initial, ...offered].find((id) => id !== "plan");
+  if (initial !== "plan") return initial;
+
+  // An earlier turn has left it planning. Any mode but its usual one might ask for no approval.
+  const others = offered.filter((id) => id !== "plan");
+  if (others.length === 1) return others[0];
+  if (others.includes("default")) return "default";
+
+  throw new JobFailure(
+    "RunnerRefused",
+    `${rule.name} is in plan mode. Set its modeId in the runner's file to the mode to go on in.`,
+  );
 }
