@@ -4,6 +4,7 @@ import { EventEmitter } from "node:events";
 import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { Miniflare, type WorkerOptions } from "miniflare";
+import { withFilesApart } from "../../src/cli/local/files-apart.ts";
 import { setV8Flags } from "../../src/cli/local/v8-flags.ts";
 import { now } from "./clock.ts";
 
@@ -59,7 +60,7 @@ export async function startWorkerd(
       setV8Flags(v8Flags);
 
       const miniflare = new Miniflare({
-        workers: [worker],
+        workers: withFilesApart(worker),
         cf: false,
         host: "127.0.0.1",
         port,

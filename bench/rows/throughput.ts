@@ -32,7 +32,7 @@ export const throughput: Row = async (stage) => {
     {
       measure: `Reads of an agent, ${connections} connections`,
       unit: "a second",
-      ...(await interleave(stage.size(3, 1), samplers)),
+      ...(await interleave(stage.size(5, 1), samplers)),
       against: "a bare Worker",
       higherIsBetter: true,
       target: atLeastTimes(0.7),

@@ -5,6 +5,7 @@ import { createInterface } from "node:readline";
 import { Miniflare } from "miniflare";
 import { afterAll, beforeAll, inject } from "vitest";
 import { credentials, users } from "../../src/auth/tables.ts";
+import { withFilesApart } from "../../src/cli/local/files-apart.ts";
 import { createDatabase } from "../../src/platform/database.ts";
 import { createDriver } from "../../src/platform/sql/drivers.ts";
 import { insertBuiltInProjects } from "../../src/projects/built-in.ts";
@@ -122,13 +123,17 @@ export async function startGateway(settings = {}, arrange = (worker) => [worker]
     const worker = { ...inject("worker"), bindings };
     const [first, ...others] = arrange(worker);
 
-    // Miniflare puts Workers of its own in front, which double the cost of a request. Only static
-    // files need them, so a Worker that has none gets the port for itself.
+    // Miniflare's entry Worker adds to the cost of each request. A Worker with static files stays
+    // behind it, as in `agw serve`, and any other gets the port for itself.
     const isDirect = !first.assets;
     const unsafeDirectSockets = isDirect ? [{ host, port }] : [];
 
     miniflare = new Miniflare({
-      workers: [{ ...first, unsafeDirectSockets }, ...others, d1AccessWorker(worker)],
+      workers: [
+        ...withFilesApart({ ...first, unsafeDirectSockets }),
+        ...others,
+        d1AccessWorker(worker),
+      ],
       ...options,
       cf: false,
       host,

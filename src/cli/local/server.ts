@@ -5,6 +5,7 @@ import { dataFolder } from "../data-folder.ts";
 import { CommandError, hasSystemCode } from "../failure.ts";
 import type { BuiltWorker } from "../runtime.ts";
 import { answerAsDemoModel } from "./demo-model.ts";
+import { withFilesApart } from "./files-apart.ts";
 import { publicNetworkBinding } from "./public-network.ts";
 import "./gc-flag.ts";
 
@@ -26,7 +27,7 @@ export async function startServer(worker: BuiltWorker, options: ServerOptions): 
     contents: await readFile(new URL("entry.js", import.meta.url), "utf8"),
   };
 
-  const miniflare = new Miniflare({
+  const workers = withFilesApart({
     ...worker,
     modules: [entry, ...worker.modules],
     bindings: { ...worker.bindings, ...settings, LOCAL_SERVER_ID: serverId },
@@ -35,6 +36,10 @@ export async function startServer(worker: BuiltWorker, options: ServerOptions): 
       ...publicNetworkBinding,
       LOCAL_DEMO_MODEL: answerAsDemoModel,
     },
+  });
+
+  const miniflare = new Miniflare({
+    workers,
     host: "127.0.0.1",
     port,
     defaultPersistRoot: join(dataFolder, "storage"),
