@@ -116,7 +116,11 @@ describe("agents", () => {
     [MiB + 1, "warning"],
   ])("a request with %i bytes of arguments comes to the event %s", async (length, type) => {
     const toolCall = { toolCallId: "1", rawInput: { a: "x".repeat(length - '{"a":""}'.length) } };
-    const options = [{ kind: "reject_once", optionId: "no", name: "No" }];
+    const options = ["allow_once", "reject_once"].map((kind) => ({
+      kind,
+      optionId: kind,
+      name: kind,
+    }));
     const { eventsOf } = setUp().prompt(
       script({ request: ["session/request_permission", { toolCall, options }] }),
     );
