@@ -23,11 +23,11 @@ export const catchUp: Row = async (stage) => {
   });
 
   const [requested, connected] = [
-    await interleave(stage.size(15, 1), {
+    await interleave(stage.size(45, 1), {
       ours: () => ours("request"),
       peer: () => peers("request"),
     }),
-    await interleave(stage.size(15, 1), {
+    await interleave(stage.size(45, 1), {
       ours: () => ours("connecting"),
       peer: () => peers("connecting"),
     }),

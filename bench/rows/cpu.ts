@@ -42,7 +42,7 @@ export const cpu: Row = async (stage) => {
     samplers[name] = await warmSampler(gateway, () => open(gateway));
   }
 
-  const { peer: peers, hub = Number.NaN, ...others } = await interleave(stage.size(3, 1), samplers);
+  const { peer: peers, hub = Number.NaN, ...others } = await interleave(stage.size(5, 1), samplers);
   const measure = `CPU per delta, ${load.turns} turns at once`;
 
   return [

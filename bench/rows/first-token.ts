@@ -44,7 +44,7 @@ export const coldStart: Row = async (stage) => {
   }
 
   const measure = async (moment: "ready" | "spawn"): Promise<Pick<Figure, "ours" | "peer">> =>
-    interleave(size(5, 1), {
+    interleave(size(9, 1), {
       ours: () => timeFrom(moment, gateway, () => gateway.open()),
       peer: () => timeFrom(moment, peer, peer.openWithKey),
     });
@@ -75,7 +75,7 @@ async function comparer(
   }
 
   return async (name, target, prepare) => {
-    const { ours, withQuery, without } = await interleave(stage.size(15, 3), {
+    const { ours, withQuery, without } = await interleave(stage.size(45, 3), {
       ours: await prepare(() => gateway.open()),
       withQuery: await prepare(peer.openWithKey),
       without: await prepare(() => peer.open()),
