@@ -9,10 +9,11 @@ import {
   type Tool,
 } from "@modelcontextprotocol/server";
 import { findRunnable, listRunnable, type RunnableAgent } from "../agents/runnable.ts";
-import { parametersOf, toToolName } from "../execution/tools/tool.ts";
+import { parametersOf } from "../execution/tools/tool.ts";
 import { newId } from "../platform/ids.ts";
 import { isJsonObject } from "../platform/json.ts";
 import { toPublicError } from "../platform/log.ts";
+import { toToolName } from "../tools/names.ts";
 import { cancel, Delegation, delegate, type McpRequest, sessionHeader } from "./delegation.ts";
 
 const inputSchema = { ...parametersOf(Delegation), type: "object" } as const;

@@ -113,6 +113,32 @@ describe("an MCP server", () => {
     await expect(add(fieldsOf(limit + 1))).rejects.toThrow(new RegExp(`${field}: .*${limit}`));
   });
 
+  test.each([
+    [{ orders: "off" }, "policy off for orders. Give it that for Shop first"],
+    [{ Orders: "off", Shop: "ask" }, "Give it that for Shop first"],
+    [{ Orders_refund: "ask" }, "Give it that for Shop_refund first"],
+  ])("keeps its name while %j would no longer bind it", async (toolPolicies, advice) => {
+    await addAgent(api, { toolPolicies });
+    const saved = await add();
+
+    await expect(api.put(`${path}/${saved.id}`, settings({ name: "Shop" }))).rejects.toThrow(
+      advice,
+    );
+    expect(await api.get(`${path}/${saved.id}`)).toEqual(saved);
+  });
+
+  test.each([
+    [{ Orders: "allow", refund: "off" }, "Shop"],
+    [{ Orders: "ask", shop: "ask" }, "Shop"],
+    [{ Orders: "off", Orders_refund: "ask" }, "ORDERS"],
+  ])("under %j can be renamed to %s", async (toolPolicies, name) => {
+    await addAgent(api, { toolPolicies });
+
+    expect(await api.put(`${path}/${(await add()).id}`, settings({ name }))).toMatchObject({
+      name,
+    });
+  });
+
   test("is bound to agents at once, through an update and until it is deleted", async () => {
     const agent = await addAgent(api);
     const { id } = await add({ agentIds: [agent.id, agent.id] });

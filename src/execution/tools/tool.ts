@@ -77,15 +77,6 @@ export function parseArguments(text: string): Arguments | undefined {
   }
 }
 
-export const maxToolNameLength = 64;
-
-/** The nearest name that every provider accepts. */
-export function toToolName(name: string): string {
-  const plain = name.replaceAll(/[^\w-]/g, "_");
-
-  return (/^[a-z_]/i.test(plain) ? plain : `_${plain}`).slice(0, maxToolNameLength);
-}
-
 export function parametersOf(schema: z.ZodObject): JsonSchema {
   const { $schema: _, ...parameters } = z.toJSONSchema(schema, { io: "input" });
 

@@ -1,13 +1,8 @@
 // Puts a turn's tools together: their names as the model sees them, and the owner's policies.
 
 import type { ToolPolicy } from "../../agents/tables.ts";
-import {
-  type Approval,
-  maxToolNameLength,
-  type OfferedTool,
-  type Tool,
-  toToolName,
-} from "./tool.ts";
+import { maxToolNameLength, qualifiedName, toToolName } from "../../tools/names.ts";
+import type { Approval, OfferedTool, Tool } from "./tool.ts";
 
 /** Tools that came together: a built-in tool or block, the skills, or an MCP server. */
 export interface ToolGroup {
@@ -67,10 +62,6 @@ function tightened(
   others: (ToolPolicy | undefined)[],
 ): ToolPolicy | undefined {
   return (["off", "ask"] as const).find((strict) => [policy, ...others].includes(strict)) ?? policy;
-}
-
-function qualifiedName(group: string, name: string): string {
-  return toToolName(`${group.slice(0, 20)}_${name}`);
 }
 
 function freeName(taken: Set<string>, group: string, name: string): string {

@@ -11,6 +11,7 @@ import { now } from "../../platform/time.ts";
 import { explain, writeThenRead } from "../../platform/writes.ts";
 import { type McpServerRow, mcpServers } from "../tables.ts";
 import type { McpServer, McpServerSettings, NewMcpServer } from "./contracts.ts";
+import { checkRestrictionsHold } from "./renaming.ts";
 import { checkNoneIsShared } from "./stdio.ts";
 import { hasTarget } from "./tool-cache.ts";
 import { selectMcpServers, toMcpServer } from "./views.ts";
@@ -57,6 +58,7 @@ export async function updateMcpServer(
   const stored = found(await selectMcpServers(database, isThisOne), "MCP server");
   const columns = await columnsOf(services, settings, stored);
 
+  await checkRestrictionsHold(database, ownerId, { from: stored.name, to: columns.name });
   if (columns.transportType === "stdio") {
     await checkNoneIsShared(database, stored.agentIds, "transportType");
   }

@@ -3,9 +3,10 @@
 import { textOf } from "../../../conversations/input.ts";
 import type { BlobRef, InputPart } from "../../../conversations/records.ts";
 import { MiB } from "../../../platform/bytes.ts";
+import { toToolName } from "../../../tools/names.ts";
 import type { FilePart, ModelMessage, TextPart } from "../../models/model.ts";
 import { clip, estimateTokens } from "../../tokens.ts";
-import { parseArguments, toToolName } from "../../tools/tool.ts";
+import { parseArguments } from "../../tools/tool.ts";
 import type { RunningTurn } from "../engine.ts";
 import { type AgentModel, inputBudget } from "./agent.ts";
 import type { AgentPassage, Passage, Transcript, UserPassage } from "./transcript.ts";
