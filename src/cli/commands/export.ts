@@ -1,8 +1,9 @@
 import { stringify } from "yaml";
+import { unicodeEscape } from "../../client/escapes.ts";
 import { configurationOf } from "../configuration/exporting.ts";
 import { takeInventory } from "../configuration/inventory.ts";
 import { connectWithKey } from "../gateway.ts";
-import { printJson, unicodeEscape } from "../terminal/text.ts";
+import { printJson } from "../terminal/text.ts";
 
 export async function exportConfiguration({ json }: { json?: boolean }): Promise<void> {
   const configuration = configurationOf(await takeInventory(await connectWithKey()));

@@ -1,6 +1,7 @@
 // What models and other users wrote is shown through these, so that it cannot steer a terminal.
 // That goes for a pipe too, whose far end may well be one.
 import widthOf from "fast-string-width";
+import { revealingJson } from "../../client/escapes.ts";
 
 /** Keeps tabs and line ends. Any other control character becomes a picture of itself: ␛. */
 export function printable(text: string): string {
@@ -27,21 +28,12 @@ export function oneLine(text: string, columns = Infinity): string {
   return `${kept}…`;
 }
 
-/** The exact value, with escapes for the characters that are unseen or that reorder others. */
 export function printableJson(value: unknown): string {
-  return JSON.stringify(value, null, 2).replaceAll(/[\x7f-\x9f\p{Cf}]/gu, unicodeEscape);
+  return revealingJson(value, 2);
 }
 
 export function printJson(value: unknown): void {
   process.stdout.write(`${printableJson(value)}\n`);
-}
-
-/** As JSON and YAML's double quotes spell a character. */
-export function unicodeEscape(character: string): string {
-  return character
-    .split("")
-    .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
-    .join("");
 }
 
 export function counted(count: number, noun: string): string {
