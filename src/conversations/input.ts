@@ -18,7 +18,7 @@ const signatures: [mediaType: string, start: RegExp][] = [
   ["application/pdf", /^%PDF-/],
 ];
 
-/** For a way in whose messages name no author. */
+/** With a new id, and the author of a message that names none. */
 export function newInput(parts: InputPart[]): Input {
   return { messageId: newId(), author: "$agw", time: now(), parts };
 }

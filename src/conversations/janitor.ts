@@ -8,7 +8,7 @@ import { createLog } from "../platform/log.ts";
 import { maxRequestsAtOnce } from "../platform/outbound.ts";
 import { createServices, type Services } from "../platform/services.ts";
 import { dropSnapshotsUpTo } from "../platform/sql/snapshots.ts";
-import { now } from "../platform/time.ts";
+import { now, timeIn } from "../platform/time.ts";
 import { projects } from "../projects/tables.ts";
 import { type JanitorObject, roundIntervalMs, suspectAfterMs } from "./erasure.ts";
 import { type ConversationKey, callConversation } from "./object.ts";
@@ -55,7 +55,7 @@ export class Janitor extends DurableObject<Env> implements JanitorObject {
 async function doRound(services: Services): Promise<number> {
   const { database } = services;
 
-  const longAgo = new Date(Date.now() - suspectAfterMs).toISOString();
+  const longAgo = timeIn(-suspectAfterMs);
 
   const [, , running, idle, suspects] = await database.batch([
     markExpired(database),
@@ -134,7 +134,7 @@ function markExpired(database: Database): BatchItem<"sqlite"> {
 }
 
 function markOneOffs(database: Database): BatchItem<"sqlite"> {
-  const cutoff = new Date(Date.now() - oneOffLifeMs).toISOString();
+  const cutoff = timeIn(-oneOffLifeMs);
 
   const finishTime = database
     .select({ time: turns.finishTime })

@@ -9,6 +9,7 @@ import {
 } from "../conversations/records.ts";
 import { noUsage } from "../conversations/usage.ts";
 import { newId } from "../platform/ids.ts";
+import { failedCall } from "./engines/records.ts";
 import { estimateTokens } from "./tokens.ts";
 
 type Records = readonly StoredRecord[];
@@ -73,7 +74,7 @@ export function closeOpenEnds(records: Records, status: FinalStatus): StoredReco
       ? "The turn ended while this tool ran. It may or may not have had its effect."
       : "The turn ended before this tool ran.";
 
-    return { type: "call-result", messageId: newId(), callId, content, isError: true };
+    return failedCall(callId, content);
   });
 
   const returned = waitingSteers(records).map(

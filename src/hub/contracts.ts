@@ -1,9 +1,8 @@
 import { z } from "zod";
-import { attachmentOf, checkParts } from "../conversations/input.ts";
+import { attachmentOf, checkParts, newInput } from "../conversations/input.ts";
 import { Answer, permissionModes } from "../conversations/interactions.ts";
 import { agentModes, type Input } from "../conversations/records.ts";
-import { emptyId, Id, newId } from "../platform/ids.ts";
-import { now } from "../platform/time.ts";
+import { emptyId, Id } from "../platform/ids.ts";
 
 const RequiredId = Id.refine((id) => id !== emptyId, "is required");
 const OptionalId = Id.nullish().transform((id) => (id && id !== emptyId ? id : undefined));
@@ -84,10 +83,11 @@ export function toInput({ messageId, author, contents }: z.output<typeof UserInp
       : attachmentOf(content.uri, content.name),
   );
 
+  const input = newInput(checkParts(parts));
+
   return {
-    messageId: OptionalId.safeParse(messageId).data ?? newId(),
-    author: author ?? "$agw",
-    time: now(),
-    parts: checkParts(parts),
+    ...input,
+    messageId: OptionalId.safeParse(messageId).data ?? input.messageId,
+    author: author ?? input.author,
   };
 }

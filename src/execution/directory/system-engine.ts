@@ -4,7 +4,6 @@ import { defaultMaxSteps } from "../../agents/tables.ts";
 import { type BilledModel, ofType } from "../../conversations/records.ts";
 import { namingChain } from "../../platform/call-chain.ts";
 import type { Caller } from "../../platform/caller.ts";
-import { newId } from "../../platform/ids.ts";
 import { createOutboundFetch, type Fetch, maxRequestsAtOnce } from "../../platform/outbound.ts";
 import type { Services } from "../../platform/services.ts";
 import { connectionOf } from "../../providers/connection.ts";
@@ -12,6 +11,7 @@ import type { Meter } from "../../usage/meter.ts";
 import type { AgentModel } from "../engines/agent-loop/agent.ts";
 import { runAgent } from "../engines/agent-loop/loop.ts";
 import type { Engine, RunningTurn } from "../engines/engine.ts";
+import { warning } from "../engines/records.ts";
 import { createModel } from "../models/index.ts";
 import { builtInGroups } from "../tools/built-in.ts";
 import { openServer } from "../tools/mcp.ts";
@@ -59,7 +59,7 @@ export function systemEngine(
     try {
       await warnOnce(
         turn,
-        opened.flatMap(({ warning }) => warning ?? []),
+        opened.flatMap((server) => server.warning ?? []),
       );
 
       return await runAgent(turn, {
@@ -108,8 +108,8 @@ async function openModel(
 
 async function warnOnce(turn: RunningTurn, warnings: string[]): Promise<void> {
   for (const text of warnings) {
-    const isKnown = ofType(turn.records(), "warning").some((warning) => warning.text === text);
+    const isKnown = ofType(turn.records(), "warning").some((known) => known.text === text);
 
-    if (!isKnown) await turn.commit({ type: "warning", messageId: newId(), text });
+    if (!isKnown) await turn.commit(warning(text));
   }
 }

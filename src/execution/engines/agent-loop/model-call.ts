@@ -101,7 +101,7 @@ export async function callModel(
     }
   }
 
-  // This note waits for the first delta's write, so it adds nothing to the time to that delta.
+  // This note goes with the next write, so the request does not wait for one.
   const time = now();
   turn.emit({ type: "request", messageId, time, purpose, model: model.billed, estimatedInput });
 
